@@ -1,0 +1,37 @@
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: run test test-slow check bench lock
+
+run: $(READY)
+	$(BIN)/rollcast run
+
+test: $(READY)
+	$(BIN)/pytest -q -n 2
+
+test-slow: $(READY)
+	$(BIN)/pytest -q -n 2 -m slow
+
+check: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks
+
+lock: .uv/bin/uv
+	.uv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev pyproject.toml --output-file envs/requirements.lock
+
+$(READY): envs/requirements.lock pyproject.toml | .uv/bin/uv
+	.uv/bin/uv venv --quiet --allow-existing --python .uv/bin/python .venv
+	.uv/bin/uv pip install --quiet --python .venv --compile-bytecode \
+		--requirement envs/requirements.lock --editable .
+	touch $@
+
+.uv/bin/uv:
+	python3 -m venv .uv
+	.uv/bin/pip install --quiet uv

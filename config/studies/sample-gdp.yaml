@@ -1,0 +1,16 @@
+# US GDP growth: Gaussian processes of each depth against simple baselines.
+name: sample-gdp
+data:
+  sample: macrodata
+  series: {realgdp: growth}
+origins: {first: 1998Q3, every: 4}
+horizons: 8
+baseline: mean
+models:
+  mean: {type: mean}
+  random_walk: {type: random_walk}
+  arima: {type: arima}
+  ar_sv: {type: ar_sv}
+  gp: {type: deep_gp, layers: 1}
+  dgp2: {type: deep_gp, layers: 2}
+  dgp3: {type: deep_gp, layers: 3}

@@ -1,0 +1,21 @@
+# A small US VAR of trees, under each prior on which predictor a split uses.
+name: sample-var
+data:
+  sample: macrodata
+  series:
+    realgdp: growth
+    realcons: growth
+    realinv: growth
+    cpi: growth
+    unemp: diff
+    tbilrate: diff
+targets: [realgdp, cpi]
+origins: {first: 1998Q3, every: 4}
+horizons: 4
+baseline: mean
+models:
+  mean: {type: mean}
+  bvar: {type: bvar_sv}
+  bart: {type: tree_var, split_prior: uniform}
+  dart: {type: tree_var, split_prior: dart}
+  minnesota: {type: tree_var, split_prior: minnesota}

@@ -1,0 +1,14 @@
+# Rules hand their work to warm workers, so a job needs no process of its own.
+force-use-threads: true
+# A study is thousands of small, independent jobs.
+scheduler: greedy
+scheduler-subsample: 256
+max-jobs-per-timespan: 100000/1s
+keep-going: true
+# Files are named by their contents' key and appear whole or not at all, and rollcast holds a lock
+# that a crash frees. Snakemake's own guards would only ask for repairs that are not needed.
+rerun-triggers: mtime
+ignore-incomplete: true
+keep-incomplete: true
+nolock: true
+quiet: [host, progress, reason, rules]

@@ -1,0 +1,1 @@
+"""Rolling-origin backtests of Bayesian macroeconomic forecasts."""

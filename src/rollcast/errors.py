@@ -1,0 +1,27 @@
+"""The error that users are shown as a message, without a traceback."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user can mend. The message names the place, the cause and the mend."""
+
+
+@contextmanager
+def about(place: object) -> Iterator[None]:
+    """Put a file or a key in front of any message raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists a few."""
+    spellings = {name.casefold(): name for name in known}
+    if nearest := get_close_matches(word.casefold(), spellings, n=1):
+        return f"Did you mean {spellings[nearest[0]]}?"
+    names = list(spellings.values())
+    return f"Choose from {', '.join(names[:14])}{', ...' if len(names) > 14 else ''}."

@@ -1,0 +1,1 @@
+"""From draws and outcomes to tables."""

@@ -1,0 +1,54 @@
+"""Whether a fit's independent chains tell the same story."""
+
+from typing import Any
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from rollcast.models.base import Forecast
+
+# A fit is flagged past any of these. The errors are Monte Carlo standard errors, as shares of the
+# predictive sd; at these sizes two seeds differ by about 0.1 sd in the mean, or 10% in the sd.
+MAX_RHAT, MAX_MEAN_ERROR, MAX_SD_ERROR = 1.1, 0.05, 0.05
+
+
+def diagnose(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
+    """The worst of each diagnostic over the fit's targets, horizons and traces."""
+    chains, draws = forecast.value.shape[:2]
+    problems = list(forecast.warnings)
+    found: dict[str, Any] = {"chains": chains, "draws": chains * draws, "rhat_of": ""}
+    found |= dict.fromkeys(["rhat", "ess", "mean_error", "sd_error"], np.nan)
+    if forecast.traces and (chains < 2 or draws < 8):
+        problems.append("too few chains or draws to judge convergence")
+    elif forecast.traces:
+        found |= _mixing(forecast, targets) | _forecast_errors(forecast)
+        if found["rhat"] > MAX_RHAT:
+            problems.append("chains disagree on a parameter")
+        if found["mean_error"] > MAX_MEAN_ERROR or found["sd_error"] > MAX_SD_ERROR:
+            problems.append("the forecast depends on the seed")
+    return found | {"problems": "; ".join(problems)}
+
+
+def _mixing(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
+    next_means = np.moveaxis(forecast.location[..., 0], 2, 0)
+    traces = forecast.traces | {
+        f"next_mean[{t}]": x for t, x in zip(targets, next_means, strict=True)
+    }
+    with np.errstate(all="ignore"):  # a trace may be constant
+        rhat = np.nan_to_num(
+            array_stats.rhat(np.array(list(traces.values())), method="z_scale"), nan=1
+        )
+        ess = array_stats.ess(next_means, method="mean")
+    return {"rhat": rhat.max(), "rhat_of": list(traces)[rhat.argmax()], "ess": ess.min()}
+
+
+def _forecast_errors(forecast: Forecast) -> dict[str, float]:
+    """From the spread between chains, which sees what slow mixing hides within one."""
+    # Under stochastic volatility the sd need not exist, so a robust one stands in for it.
+    deviations = np.abs(forecast.location - np.median(forecast.location, axis=1, keepdims=True))
+    sds = np.hypot(np.median(forecast.scale, axis=1), np.quantile(deviations, 0.68, axis=1))
+    unit = sds.mean(axis=0) * np.sqrt(len(sds))
+    return {
+        "mean_error": float(np.max(forecast.location.mean(axis=1).std(axis=0, ddof=1) / unit)),
+        "sd_error": float(np.max(sds.std(axis=0, ddof=1) / unit)),
+    }

@@ -1,0 +1,66 @@
+"""Digests of values and of the project's own code."""
+
+import ast
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+
+PACKAGE_PARENT = Path(__file__).parent.parent
+
+
+def digest(value: object) -> str:
+    """SHA-256 of a value's canonical JSON."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def code_digest(module: str) -> str:
+    """Digest of a module and all it imports from the project, less comments and docstrings."""
+    return digest({name: _parse(name)[0] for name in imported_modules(module)})
+
+
+def imported_modules(module: str) -> list[str]:
+    """The module and every project module that it imports, at any depth."""
+    found, pending = set(), {module}
+    while pending:
+        name = pending.pop()
+        found.add(name)
+        pending |= _parse(name)[1] - found
+    return sorted(found)
+
+
+def source_path(module: str) -> Path:
+    path = PACKAGE_PARENT.joinpath(*module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+
+
+@cache
+def _parse(module: str) -> tuple[str, frozenset[str]]:
+    """A module's code without its prose, and the project modules that it names."""
+    tree = ast.parse(source_path(module).read_bytes())
+    imports = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            submodules = [f"{node.module}.{alias.name}" for alias in node.names]
+            imports |= {name if _is_module(name) else node.module for name in submodules}
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [statement for statement in node.body if not _is_prose(statement)]
+    return ast.unparse(tree), frozenset(filter(_is_module, imports))
+
+
+def _is_module(name: str) -> bool:
+    # Comparing with the listing keeps `Window` apart from window.py where case is ignored.
+    path = source_path(name)
+    return name.startswith("rollcast.") and path in path.parent.glob("*.py")
+
+
+def _is_prose(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

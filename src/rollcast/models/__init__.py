@@ -1,0 +1,1 @@
+"""One module or folder a model family. Models know nothing of files or scores."""

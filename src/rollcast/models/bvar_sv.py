@@ -1,0 +1,36 @@
+"""A linear Bayesian VAR with factor stochastic volatility (Kastner and Huber 2020)."""
+
+from typing import Literal
+
+from numpy.random import Generator
+from pydantic import Field
+
+from rollcast.models.base import Forecast, Window
+from rollcast.models.var import VectorAutoregression
+
+
+class BvarSv(VectorAutoregression):
+    """A linear VAR whose coefficients shrink towards zero. Explosive draws are kept."""
+
+    type: Literal["bvar_sv"] = "bvar_sv"
+    prior: Literal["minnesota", "horseshoe"] = "minnesota"
+    """On the coefficients."""
+    lambda_shape: float = Field(1.0, ge=0.01)
+    """Of the Gamma prior on the Minnesota prior's lambda1 and lambda2."""
+    lambda_rate: float = Field(1.0, gt=0)
+    """Its rate."""
+    warmup: int = Field(500, ge=0, le=10_000_000)
+    """Sweeps that each chain discards."""
+    thin: int = Field(1, ge=1, le=100_000)
+    """Sweeps for each draw kept."""
+
+    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
+        from rollcast.models.var.gibbs import Design, Part, sample_var
+        from rollcast.models.var.linear import HorseshoeLinear, MinnesotaLinear
+
+        def new_parts(design: Design) -> list[Part]:
+            if self.prior == "horseshoe":
+                return [HorseshoeLinear(design)]
+            return [MinnesotaLinear(design, self.lambda_shape, self.lambda_rate)]
+
+        return sample_var(self, new_parts, window, horizons, rng)

@@ -1,0 +1,96 @@
+"""Deep Gaussian processes on time (Piantino and Lopes 2025; Sauer, Gramacy and Higdon 2023)."""
+
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from pydantic import Field, PositiveFloat, model_validator
+
+from rollcast.models.base import Forecast, Model, Window
+
+# By depth: the rates of the R package deepgp 1.1.2, innermost first; then the sampler's effort.
+THETA_RATES = {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]}
+EFFORT = {
+    1: {"chains": 4, "warmup": 500, "sweeps": 2000, "draws": 500},
+    2: {"chains": 8, "warmup": 1500, "sweeps": 3000, "draws": 250},
+    3: {"chains": 8, "warmup": 1500, "sweeps": 3000, "draws": 250},
+}
+SHORT_MODE = 10  # a warp is short if the window travels more outer length scales than this
+
+
+class DeepGp(Model):
+    """A Gaussian process whose input is time, warped by up to two latent Gaussian processes."""
+
+    compiled: ClassVar[bool] = True
+
+    type: Literal["deep_gp"] = "deep_gp"
+    layers: int = Field(2, ge=1, le=3)
+    """1 is an ordinary Gaussian process."""
+    kernel: Literal["squared_exponential", "matern52", "matern32"] = "squared_exponential"
+    """Of every layer."""
+    prior_shape: float = Field(1.5, ge=0.5, le=1000)
+    """Of the Gamma priors on each layer's theta and on the noise g."""
+    theta_rates: list[PositiveFloat] = []
+    """Rates of those on theta, innermost layer first. The default depends on `layers`."""
+    noise_rate: float = Field(3.9, gt=0, le=10_000)
+    """Rate of that on g."""
+    chains: int = Field(0, ge=1, le=256)
+    """Independent runs of the sampler. The default depends on `layers`, as do the next three."""
+    warmup: int = Field(0, ge=0, le=10_000_000)
+    """Sweeps that each chain discards."""
+    sweeps: int = Field(0, ge=1, le=100_000_000)
+    """Sweeps that each chain takes after that, and at least two for each draw."""
+    draws: int = Field(0, ge=2, le=100_000)
+    """Draws that each chain keeps."""
+    start: Literal["dispersed", "flat", "short"] = "dispersed"
+    """The mode that chains start in. Set it only to check the sampler."""
+
+    @model_validator(mode="after")
+    def _resolve_by_depth(self) -> Self:
+        defaults: dict[str, Any] = {"theta_rates": THETA_RATES[self.layers], **EFFORT[self.layers]}
+        for name in defaults.keys() - self.model_fields_set:
+            self.__dict__[name] = defaults[name]  # the model is frozen from here on
+        if len(self.theta_rates) != self.layers:
+            raise ValueError(f"theta_rates needs one rate for each of the {self.layers} layers")
+        return self
+
+    @property
+    def shortest_window(self) -> int:
+        return 8
+
+    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
+        from rollcast.models.deep_gp.sampler import Effort, new_posterior, run_chain
+        from rollcast.models.deep_gp.walk import Records
+
+        centre, unit = window.y.mean(), window.y.std(ddof=1)
+        rates = np.array([*self.theta_rates, self.noise_rate])
+        posterior = new_posterior((window.y - centre) / unit, self.kernel, self.prior_shape, rates)
+        effort, chains = Effort(self.warmup, self.sweeps, self.draws), []
+        for number, stream in enumerate(rng.spawn(self.chains)):
+            short = self.start == "short" or (self.start == "dispersed" and number % 2 == 0)
+            chains.append(run_chain(posterior, effort, horizons, short, stream))
+        drawn = Records(*map(np.stack, zip(*chains, strict=True)))
+
+        travelled = drawn.speed.sum(axis=-1)
+        names = [*(f"log_theta_{layer + 1}" for layer in range(self.layers)), "log_g"]
+        traces = dict(zip(names, np.moveaxis(drawn.hyper, -1, 0), strict=True))
+        traces |= {"log_length_scales": np.log(travelled), "short_mode": travelled > SHORT_MODE}
+        periods = window.data.index.astype(str)
+        variance = drawn.fitted.var(axis=(0, 1)) + np.mean(drawn.noise_sd**2)
+        mean = centre + unit * drawn.fitted.mean(axis=(0, 1))
+        low, median, high = np.quantile(drawn.speed, [0.1, 0.5, 0.9], axis=(0, 1))
+        tables = {
+            "fitted": pd.DataFrame({"period": periods, "mean": mean, "sd": unit * variance**0.5}),
+            "warp": pd.DataFrame(
+                {"period": periods[1:], "q10": low, "median": median, "q90": high}
+            ),
+        }
+        return Forecast.univariate(
+            centre + unit * drawn.value,
+            centre + unit * drawn.location,
+            unit * drawn.scale,
+            window.y.size,
+            traces=traces,
+            tables=tables,
+        )

@@ -1,0 +1,68 @@
+"""Hamilton's (1989) autoregression around a mean that switches between regimes."""
+
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from pydantic import Field, model_validator
+
+from rollcast.models.base import Forecast, Model, Window
+
+MAX_STATES = 1024
+
+
+class MarkovSwitching(Model):
+    """Fitted by maximum likelihood; forecasts take the estimates as known. Regime 0 is lowest."""
+
+    compiled: ClassVar[bool] = True
+
+    type: Literal["markov_switching"] = "markov_switching"
+    regimes: int = Field(2, ge=2, le=5)
+    """Values that the mean can take."""
+    order: int = Field(4, ge=0, le=9)
+    """Lags of the deviation from the regime's mean."""
+    switching_variance: bool = False
+    """Whether each regime has its own variance too."""
+
+    @model_validator(mode="after")
+    def _limit_states(self) -> Self:
+        if self.regimes ** (self.order + 1) > MAX_STATES:
+            raise ValueError(f"regimes^(order + 1) is over the limit of {MAX_STATES}. Lower one")
+        return self
+
+    @property
+    def shortest_window(self) -> int:
+        return 2 * self.order + 4 * self.regimes**2
+
+    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
+        from rollcast.models.markov_switching.estimate import degeneracies, estimate
+        from rollcast.models.markov_switching.hamilton import run_filter, simulate, smooth
+
+        y, periods = window.y, window.data.index
+        parameters, converged = estimate(y, self.regimes, self.order, self.switching_variance)
+        log_likelihood, filtered = run_filter(y, parameters)
+        smoothed = smooth(filtered, parameters)
+        now, known = (p.reshape(len(p), self.regimes, -1).sum(axis=2) for p in (filtered, smoothed))
+        ahead = [
+            now[-1] @ np.linalg.matrix_power(parameters.transition, h + 1) for h in range(horizons)
+        ]
+        spans = {
+            "filtered": (periods[self.order :], now),
+            "smoothed": (periods[self.order :], known),
+            "forecast": (pd.period_range(periods[-1] + 1, periods=horizons), np.array(ahead)),
+        }
+        regimes = pd.concat(
+            pd.DataFrame({"kind": kind, "period": span.astype(str), "low_regime": chances[:, 0]})
+            for kind, (span, chances) in spans.items()
+        )
+        estimates = {"log_likelihood": log_likelihood, **parameters.named()}
+        return Forecast.univariate(
+            *simulate(y, parameters, filtered[-1], horizons, self.draws, rng),
+            tables={
+                "regimes": regimes,
+                "estimates": pd.DataFrame(estimates.items(), columns=["parameter", "value"]),
+            },
+            warnings=["the optimiser did not converge"] * (not converged)
+            + degeneracies(parameters, known),
+        )

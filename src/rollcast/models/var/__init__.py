@@ -1,0 +1,24 @@
+"""What the vector autoregressions share: their settings, errors, linear part and Gibbs loop."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from rollcast.models.base import SampledModel
+
+
+class VectorAutoregression(SampledModel):
+    multivariate: ClassVar[bool] = True
+
+    lags: int = Field(4, ge=1, le=60)
+    """Lags of every series in every equation."""
+    factors: int = Field(3, ge=0, le=50)
+    """Common factors in the errors. With m series at most m - 1 are used."""
+    volatility: Literal["stochastic", "constant"] = "stochastic"
+    """Whether the log variance of each factor and each series' own shock is an AR(1)."""
+    tails: Literal["normal", "student", "outliers"] = "student"
+    """The law of those factors and shocks."""
+
+    @property
+    def shortest_window(self) -> int:
+        return self.lags + 12

@@ -1,0 +1,114 @@
+"""What all figures share: a run's contents, colours, panels and the time axis."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rollcast.data.periods import PER_YEAR
+from rollcast.study.plan import Plan
+
+MOST_SHOWN = 12  # models in a figure, and variables with figures; the tables hold all
+# Okabe and Ito's colours, then some of Paul Tol's: all are safe for colour-blind readers.
+PALETTE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"]
+PALETTE += ["#332288", "#999933", "#882255", "#44AA99", "#661100"]
+BASELINE_COLOUR = "#555555"
+STYLE = {
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "figure.dpi": 130,
+    "figure.titlesize": 11,
+    "font.size": 9,
+    "grid.color": "#ebebeb",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "text.parse_math": False,  # a $ in a series' name is text
+}
+
+Named = Iterator[tuple[str, Figure]]
+
+
+@dataclass(frozen=True)
+class Run:
+    plan: Plan
+    data: pd.DataFrame  # the transformed targets
+    tables: dict[str, pd.DataFrame]
+
+    @cached_property
+    def models(self) -> list[str]:
+        """Those that figures show: in a large study, the baseline and the best by CRPS."""
+        labels = list(self.plan.models)
+        ranked = self.tables["scores"].groupby("model")["crps_ratio"].mean().sort_values().index
+        kept = list(dict.fromkeys([self.plan.baselines[0], *ranked, *labels]))[:MOST_SHOWN]
+        return [label for label in labels if label in kept]
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        rivals = [label for label in self.models if label != self.plan.baselines[0]]
+        return dict(zip(rivals, cycle(PALETTE))) | {self.plan.baselines[0]: BASELINE_COLOUR}
+
+    @cached_property
+    def origins(self) -> list[str]:
+        return sorted({fit.origin for fit in self.plan.fits})
+
+    def rows(self, table: str, **equal: str) -> pd.DataFrame:
+        """The shown models' rows with the given values; none if the run has no such table."""
+        if table not in self.tables:
+            return pd.DataFrame(columns=["model"])
+        rows = self.tables[table]
+        for column, value in equal.items():
+            rows = rows[rows[column] == value]
+        return rows[rows["model"].isin(self.models)]
+
+    def years(self, periods: Sequence[str] | pd.Series | pd.Index) -> np.ndarray:
+        index = pd.PeriodIndex(periods, freq=self.plan.frequency)
+        return 1970 + index.asi8 / PER_YEAR[self.plan.frequency]
+
+    def describe(self, variable: str) -> str:
+        return f"{variable} ({self.plan.transforms[variable]})"
+
+    def time_axis(self, axes: Axes) -> None:
+        """Shade recessions, and tick whole years."""
+        axes.xaxis.get_major_locator().set_params(integer=True, nbins=6, steps=[1, 2, 5, 10])
+        if self.plan.recessions:
+            limits, half = axes.get_xlim(), 0.5 / PER_YEAR[self.plan.frequency]
+            axes.fill_between(
+                self.years(list(self.plan.recessions)) - half,
+                np.array(list(self.plan.recessions.values()), float),
+                step="post",
+                transform=axes.get_xaxis_transform(),
+                color="#00000018",
+                linewidth=0,
+            )
+            axes.set_xlim(limits)
+
+
+def panels(
+    count: int,
+    title: str,
+    columns: int = 3,
+    size: tuple[float, float] = (3.4, 2.5),
+    share: bool = True,
+) -> tuple[Figure, list[Axes]]:
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    figure = Figure((max(size[0] * columns, 7), size[1] * rows + 0.5), layout="constrained")
+    figure.suptitle(title, x=0.01, ha="left", fontweight="bold", wrap=True)
+    grid = list(figure.subplots(rows, columns, sharey=share, squeeze=False).flat)
+    for unused in grid[count:]:
+        unused.remove()
+    return figure, grid[:count]
+
+
+def by_model(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    return [(str(model), part) for model, part in rows.groupby("model", sort=False)]

@@ -1,0 +1,40 @@
+"""The base of every block of settings in a study file."""
+
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic_core import PydanticCustomError
+
+from rollcast.errors import suggest
+
+
+class Settings(BaseModel):
+    """Keys and fixed choices may be typed in any letter case. An unknown key is an error."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _match_spelling(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        matched = {}
+        for key, value in given.items():
+            name = str(key).casefold()
+            if name not in cls.model_fields or name in matched:
+                hint = suggest(name, cls.model_fields)
+                problem = "this key is given twice." if name in matched else f"unknown key. {hint}"
+                raise PydanticCustomError("key", "{problem}", {"key": key, "problem": problem})
+            is_choice = _offers_choices(cls.model_fields[name].annotation)
+            matched[name] = value.casefold() if is_choice and isinstance(value, str) else value
+        return matched
+
+
+def _offers_choices(annotation: Any) -> bool:
+    return get_origin(annotation) is Literal or any(map(_offers_choices, get_args(annotation)))

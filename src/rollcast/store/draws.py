@@ -1,0 +1,127 @@
+"""One fit as one Parquet file: draws in its columns; lineage and summaries in its metadata."""
+
+import base64
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rollcast.models.base import Forecast
+from rollcast.store.atomic import atomically
+from rollcast.store.formats import DRAW_FORMAT
+
+MEASURES = ("value", "location", "scale", "dof")
+_LINEAGE, _DIGEST = b"rollcast.lineage", b"rollcast.sha256"
+_TRACES, _TABLE = b"rollcast.traces", b"rollcast.table."
+
+
+class DamagedDraws(Exception):
+    """A draw file is not what was written."""
+
+
+@dataclass(frozen=True)
+class StoredFit:
+    forecast: Forecast
+    lineage: dict[str, Any]
+
+
+def write_draws(path: Path, forecast: Forecast, lineage: dict[str, Any]) -> None:
+    """`lineage` must name the fit's targets, and its first horizon."""
+    shape = forecast.value.shape
+    chain, draw, variable, step = np.indices(shape, np.int32).reshape(4, -1)
+    table = pa.table({
+        "chain": chain,
+        "draw": draw,
+        "variable": pa.DictionaryArray.from_arrays(variable, lineage["targets"]),
+        "horizon": step + np.int32(lineage["first_horizon"]),
+        **{name: getattr(forecast, name).astype(np.float32).ravel() for name in MEASURES},
+    })  # fmt: skip
+    described = {"format": DRAW_FORMAT, "shape": shape, "warnings": forecast.warnings, **lineage}
+    traces = pd.DataFrame({name: trace.ravel() for name, trace in forecast.traces.items()})
+    metadata = {
+        _LINEAGE: json.dumps(described).encode(),
+        _TRACES: _embed(traces.astype(np.float32)),
+        **{_TABLE + name.encode(): _embed(frame) for name, frame in forecast.tables.items()},
+    }
+    metadata[_DIGEST] = _contents_digest(table, metadata)
+    encodings = dict.fromkeys(["chain", "draw"], "DELTA_BINARY_PACKED")
+    encodings |= dict.fromkeys(MEASURES, "BYTE_STREAM_SPLIT")
+    with (
+        atomically(path) as scratch,
+        pq.ParquetWriter(
+            scratch,
+            table.schema,
+            compression="zstd",
+            use_dictionary=["variable", "horizon"],
+            column_encoding=encodings,
+            write_statistics=False,
+        ) as writer,
+    ):
+        writer.write_table(table)
+        writer.add_key_value_metadata(metadata)
+
+
+def read_draws(path: Path) -> StoredFit:
+    try:
+        with pq.ParquetFile(path) as file:
+            table, stored = file.read(use_threads=False), file.metadata.metadata
+        metadata = {key: value for key, value in stored.items() if key.startswith(b"rollcast.")}
+        intact = metadata.pop(_DIGEST) == _contents_digest(table, metadata)
+    except (OSError, KeyError, ValueError, AttributeError, pa.ArrowException) as error:
+        raise DamagedDraws(f"{path} cannot be read: {error}") from error
+    if not intact:
+        raise DamagedDraws(f"{path} does not match its digest")
+    lineage = json.loads(metadata[_LINEAGE])
+    shape = lineage["shape"]
+    value, location, scale, dof = (table[name].to_numpy().reshape(shape) for name in MEASURES)
+    traces = _extract(metadata[_TRACES])
+    forecast = Forecast(
+        value,
+        location,
+        scale,
+        dof,
+        {name: traces[name].to_numpy().reshape(shape[:2]) for name in traces.column_names},
+        {
+            key.removeprefix(_TABLE).decode(): _extract(embedded).to_pandas(use_threads=False)
+            for key, embedded in metadata.items()
+            if key.startswith(_TABLE)
+        },
+        tuple(lineage["warnings"]),
+    )
+    return StoredFit(forecast, lineage)
+
+
+def read_lineage(path: Path) -> dict[str, Any]:
+    """The lineage alone, unchecked."""
+    return dict(json.loads(pq.read_metadata(path).metadata[_LINEAGE]))
+
+
+def _embed(frame: pd.DataFrame) -> bytes:
+    """A small table as an Arrow stream, in base64 since Parquet's metadata is text."""
+    table, sink = pa.table({name: frame[name] for name in frame}), pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
+        stream.write_table(table)
+    return base64.b64encode(sink.getvalue())
+
+
+def _extract(embedded: bytes) -> pa.Table:
+    return pa.ipc.open_stream(base64.b64decode(embedded)).read_all()
+
+
+def _contents_digest(table: pa.Table, metadata: dict[bytes, bytes]) -> bytes:
+    running = hashlib.sha256()
+    for key in sorted(metadata):
+        running.update(key + metadata[key])
+    for name in ("chain", "draw", "horizon", *MEASURES):
+        running.update(table[name].to_numpy())
+    variable = table["variable"].combine_chunks()
+    running.update(json.dumps(variable.dictionary.to_pylist()).encode())
+    running.update(variable.indices.to_numpy())
+    return running.hexdigest().encode()

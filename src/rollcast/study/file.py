@@ -1,0 +1,83 @@
+"""Read a study file, and say in a line what is wrong with it."""
+
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_path
+from pydantic import ValidationError
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.comments import CommentedMap
+
+from rollcast.errors import InputError, about
+from rollcast.study.schema import Study
+
+MAX_KILOBYTES = 500
+
+
+def read_study(path: Path) -> tuple[Study, str]:
+    """The study, and the text that it was read from."""
+    with about(path):
+        if not path.is_file():
+            raise InputError("there is no such study file.")
+        if path.stat().st_size > MAX_KILOBYTES * 1024:
+            raise InputError(f"it is over the limit of {MAX_KILOBYTES} kB for a study file.")
+        text = str(from_path(path).best() or "")
+        document = _parse(text)
+        try:
+            return Study.model_validate(document), text
+        except ValidationError as error:
+            raise InputError(_explain(error, document)) from None
+
+
+def _parse(text: str) -> CommentedMap:
+    try:
+        document = YAML().load(text)
+    except (YAMLError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = str(getattr(error, "problem", None) or error).splitlines()[0][:200]
+        place = f"line {mark.line + 1}: " if mark else ""
+        raise InputError(
+            f"{place}not valid YAML: {problem}. Indent with spaces, and close each bracket."
+        ) from None
+    if not isinstance(document, CommentedMap):
+        raise InputError("a study file holds the keys name, data, origins and models.")
+    return document
+
+
+def _explain(error: ValidationError, document: CommentedMap) -> str:
+    """The first problem. A key that allows several kinds of value fails once for each."""
+    problems = [(_locate(problem, document), problem) for problem in error.errors()]
+    keys, line = problems[0][0]
+    messages = dict.fromkeys(_reword(problem) for place, problem in problems if place[0] == keys)
+    message = ", or ".join(messages).replace(", or should be", ", or").removesuffix(".")
+    place = [f"line {line}"] * bool(line) + [".".join(keys)] * bool(keys)
+    return ": ".join([*place, message + "." * (not message.endswith("?"))])
+
+
+def _locate(problem: Any, document: Any) -> tuple[list[str], int]:
+    """The keys that lead to a problem, as the user spelled them, and the last one's line."""
+    steps = [*problem["loc"], *([problem["ctx"]["key"]] if problem["type"] == "key" else [])]
+    keys, line = [], 0
+    for step in map(str, steps):
+        given = document if isinstance(document, CommentedMap) else {}
+        alike = [key for key in given if str(key).casefold() == step.casefold()]
+        if alike:
+            key = step if step in alike else alike[0]
+            # A key that came by a YAML merge has no line of its own.
+            line = (document.lc.data or {}).get(key, [line - 1])[0] + 1
+            document = document[key]
+            keys.append(str(key))
+        elif problem["type"] in ("missing", "key") and step == steps[-1]:
+            keys.append(step)
+    return keys, line
+
+
+def _reword(problem: Any) -> str:
+    plain = {
+        "missing": "this key is required",
+        "string_pattern_mismatch": "use only letters, digits, _, - and . in a name",
+        "model_type": "should be a block of keys and values",
+        "dict_type": "should be a block of keys and values",
+    }
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return plain.get(problem["type"], message.split(", unable to")[0])

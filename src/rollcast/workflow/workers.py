@@ -1,0 +1,68 @@
+"""Warm worker processes. Starting Python costs more than most fits do.
+
+Each worker is a pool of its own, so that one that dies takes no other job with it.
+"""
+
+import os
+import signal
+import threading
+import time
+from importlib import import_module
+from queue import Empty, LifoQueue
+from typing import Any
+
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+# Jobs are the unit of parallel work; and sums that BLAS splits over threads round differently.
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+
+
+class Workers:
+    def __init__(self) -> None:
+        self._idle: LifoQueue[ProcessPoolExecutor] = LifoQueue()
+        self._all: list[ProcessPoolExecutor] = []
+        self._closed = False
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        """Call "module:function" in a worker. The caller need not import that module."""
+        try:
+            return self._call(function, arguments)
+        except BrokenProcessPool:  # killed from outside, perhaps: one more try on a new worker
+            return self._call(function, arguments)
+
+    def close(self) -> None:
+        self._closed = True
+        for worker in self._all:
+            worker.shutdown(kill_workers=True)
+
+    def _call(self, function: str, arguments: tuple[Any, ...]) -> Any:
+        if self._closed:
+            raise InterruptedError("the run was stopped")
+        try:
+            worker = self._idle.get_nowait()
+        except Empty:
+            worker = ProcessPoolExecutor(
+                1, initializer=_start, initargs=(os.getpid(),), env=ONE_THREAD
+            )
+            self._all.append(worker)
+        future = worker.submit(_run, function, arguments)
+        if not isinstance(future.exception(), BrokenProcessPool):
+            self._idle.put(worker)
+        return future.result()
+
+
+def _run(function: str, arguments: tuple[Any, ...]) -> Any:
+    module, name = function.split(":")
+    return getattr(import_module(module), name)(*arguments)
+
+
+def _start(parent: int) -> None:
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=end_with_parent, daemon=True).start()
