@@ -10,7 +10,7 @@ def window_of(values, targets=None):
     """A window from a pandas object, or from an array as quarterly series a, b, ..."""
     if isinstance(values, np.ndarray):
         values = values.reshape(len(values), -1)
-        periods = pd.period_range("1700Q1", periods=len(values))
+        periods = pd.period_range("1700Q1", periods=len(values), freq="Q")
         values = pd.DataFrame(values, periods, list("abcdefghij"[: values.shape[1]]))
     frame = pd.DataFrame(values)
     return Window(frame, tuple(targets or frame.columns))

@@ -6,10 +6,9 @@ from support import AGREES, DISAGREES, largest_z, window_of
 
 from rollcast.evaluation.scores import moments
 from rollcast.models.deep_gp import THETA_RATES, DeepGp
-from rollcast.models.deep_gp.bias import new_bias
 from rollcast.models.deep_gp.lattice import make_filter, new_regression, regress
 from rollcast.models.deep_gp.layers import CAPACITY, new_layers
-from rollcast.models.deep_gp.moves import Chain
+from rollcast.models.deep_gp.moves import new_chain
 from rollcast.models.deep_gp.sampler import new_posterior
 from rollcast.models.deep_gp.walk import new_records, walk
 
@@ -31,7 +30,9 @@ def dense_forecasts(y, outer, g):
     n = y.size
     past = outer[..., :n, :n] + g[..., None, None] * np.eye(n)
     cross = outer[..., :n, n:]
-    solved = np.linalg.solve(past, np.concatenate([np.broadcast_to(y[:, None], (*g.shape, n, 1)), cross], -1))
+    solved = np.linalg.solve(
+        past, np.concatenate([np.broadcast_to(y[:, None], (*g.shape, n, 1)), cross], -1)
+    )
     squares = solved[..., 0] @ y
     spread = 1 + g[..., None] - np.sum(cross * solved[..., 1:], axis=-2)
     log_likelihood = -n / 2 * np.log(squares) - np.linalg.slogdet(past)[1] / 2
@@ -55,7 +56,9 @@ def prior_warps(layers, time, size, rng, shape=1.5, rates=None):
 
 
 def forecast_moments(forecast):
-    return moments(*(x.reshape(-1, x.shape[-1]) for x in (forecast.location, forecast.scale, forecast.dof)))
+    return moments(
+        *(x.reshape(-1, x.shape[-1]) for x in (forecast.location, forecast.scale, forecast.dof))
+    )
 
 
 def quadrature(series, horizons):
@@ -80,7 +83,9 @@ def quadrature(series, horizons):
 
 
 @pytest.mark.parametrize("length_scales", [0.01, 1, 10, 100, 400])
-@pytest.mark.parametrize(("kernel", "tolerance"), [("squared_exponential", 1e-5), ("matern52", 2e-3), ("matern32", 1e-2)])
+@pytest.mark.parametrize(
+    ("kernel", "tolerance"), [("squared_exponential", 1e-5), ("matern52", 2e-3), ("matern32", 1e-2)]
+)
 def test_fast_likelihood_equals_the_dense_one(kernel, tolerance, length_scales, rng):
     inputs = length_scales * np.sin(np.linspace(0, 5, 120))  # folded, as warps are
     dense = covariance(inputs, np.array(1.0), kernel) + 0.3 * np.eye(inputs.size)
@@ -136,15 +141,19 @@ def joint_distribution_z(layers, rng, sampler_shape=1.5):
     def describe(log_hyper, inputs, y):
         rough = np.log(np.abs(np.diff(inputs)).sum(-1) + 1e-3)
         steps = np.diff(y) ** 2 / np.sum(y**2, axis=-1, keepdims=True)
-        return np.column_stack([log_hyper, rough, inputs[:, 0] ** 2, steps.sum(-1) * np.tanh(rough)])
+        return np.column_stack(
+            [log_hyper, rough, inputs[:, 0] ** 2, steps.sum(-1) * np.tanh(rough)]
+        )
 
     def draw_data(hyper, inputs):
         dense = covariance(inputs, hyper[..., -2]) + hyper[..., -1, None, None] * np.eye(6)
         return (np.linalg.cholesky(dense) @ rng.standard_normal((*inputs.shape, 1)))[..., 0]
 
-    posterior = new_posterior(rng.normal(size=6), "squared_exponential", sampler_shape, np.array(rates))
-    current, trial, saved, extended = (new_layers(layers, time) for _ in range(4))
-    chain = Chain(current, trial, saved, new_regression(posterior.filter, 6, CAPACITY), np.zeros(6), new_bias(6))
+    posterior = new_posterior(
+        rng.normal(size=6), "squared_exponential", sampler_shape, np.array(rates)
+    )
+    chain, extended = new_chain(posterior, time), new_layers(layers, time)
+    current = chain.current
     record, visited = new_records(1, layers, 6, 0), []
     for _ in range(20_000):
         assert walk(posterior, chain, 0, 2, extended, record, rng)
@@ -169,7 +178,9 @@ def test_matern_forecasts_match_importance_sampling(kernel, rng):
     y = np.sin(np.arange(12) / 2) + 0.2 * rng.normal(size=12)
     y = (y - y.mean()) / y.std(ddof=1)
     hyper, inputs = prior_warps(1, np.arange(14) / 11, 50_000, rng)
-    mean, sd = mixture_moments(*dense_forecasts(y, covariance(inputs, hyper[:, 0], kernel), hyper[:, 1]))
+    mean, sd = mixture_moments(
+        *dense_forecasts(y, covariance(inputs, hyper[:, 0], kernel), hyper[:, 1])
+    )
     our_mean, our_sd = forecast_moments(DeepGp(layers=1, kernel=kernel).fit(window_of(y), 2, rng))
     assert np.abs((our_mean - mean) / sd).max() < 0.05
     assert our_sd == pytest.approx(sd, rel=0.04)

@@ -6,6 +6,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from rollcast.models.base import Forecast
+from rollcast.models.precision import monte_carlo_errors
 
 # A fit is flagged past any of these. The errors are Monte Carlo standard errors, as shares of the
 # predictive sd; at these sizes two seeds differ by about 0.1 sd in the mean, or 10% in the sd.
@@ -21,7 +22,9 @@ def diagnose(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
     if forecast.traces and (chains < 2 or draws < 8):
         problems.append("too few chains or draws to judge convergence")
     elif forecast.traces:
-        found |= _mixing(forecast, targets) | _forecast_errors(forecast)
+        found |= _mixing(forecast, targets)
+        errors = monte_carlo_errors(forecast.location, forecast.scale)
+        found["mean_error"], found["sd_error"] = errors
         if found["rhat"] > MAX_RHAT:
             problems.append("chains disagree on a parameter")
         if found["mean_error"] > MAX_MEAN_ERROR or found["sd_error"] > MAX_SD_ERROR:
@@ -40,15 +43,3 @@ def _mixing(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
         )
         ess = array_stats.ess(next_means, method="mean")
     return {"rhat": rhat.max(), "rhat_of": list(traces)[rhat.argmax()], "ess": ess.min()}
-
-
-def _forecast_errors(forecast: Forecast) -> dict[str, float]:
-    """From the spread between chains, which sees what slow mixing hides within one."""
-    # Under stochastic volatility the sd need not exist, so a robust one stands in for it.
-    deviations = np.abs(forecast.location - np.median(forecast.location, axis=1, keepdims=True))
-    sds = np.hypot(np.median(forecast.scale, axis=1), np.quantile(deviations, 0.68, axis=1))
-    unit = sds.mean(axis=0) * np.sqrt(len(sds))
-    return {
-        "mean_error": float(np.max(forecast.location.mean(axis=1).std(axis=0, ddof=1) / unit)),
-        "sd_error": float(np.max(sds.std(axis=0, ddof=1) / unit)),
-    }

@@ -92,11 +92,11 @@ class Model(Settings):
 class SampledModel(Model):
     compiled: ClassVar[bool] = True
 
-    chains: int = Field(2, ge=1, le=256)
+    chains: int = Field(4, ge=1, le=256)
     """Independent runs of the sampler. Convergence is judged by how well they agree."""
-    warmup: int = Field(1000, ge=0, le=10_000_000)
+    warmup: int = Field(500, ge=0, le=10_000_000)
     """Sweeps that each chain discards."""
-    draws: int = Field(1000, ge=2, le=1_000_000)
+    draws: int = Field(500, ge=2, le=1_000_000)
     """Draws that each chain keeps."""
     thin: int = Field(2, ge=1, le=100_000)
     """Sweeps for each draw kept."""

@@ -19,16 +19,17 @@ class BvarSv(VectorAutoregression):
     """Of the Gamma prior on the Minnesota prior's lambda1 and lambda2."""
     lambda_rate: float = Field(1.0, gt=0)
     """Its rate."""
-    warmup: int = Field(500, ge=0, le=10_000_000)
+    warmup: int = Field(250, ge=0, le=10_000_000)
     """Sweeps that each chain discards."""
     thin: int = Field(1, ge=1, le=100_000)
     """Sweeps for each draw kept."""
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         from rollcast.models.var.gibbs import Design, Part, sample_var
-        from rollcast.models.var.linear import HorseshoeLinear, MinnesotaLinear
+        from rollcast.models.var.linear import HorseshoeLinear
+        from rollcast.models.var.minnesota import MinnesotaLinear
 
-        def new_parts(design: Design) -> list[Part]:
+        def new_parts(design: Design, chain: int) -> list[Part]:
             if self.prior == "horseshoe":
                 return [HorseshoeLinear(design)]
             return [MinnesotaLinear(design, self.lambda_shape, self.lambda_rate)]

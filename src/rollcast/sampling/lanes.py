@@ -1,7 +1,7 @@
 """Short vectors for kernels, on any CPU that LLVM targets.
 
 Numba's loop vectoriser gives up on the loops that matter here: they are a dozen elements long,
-or mix bytes with floats. `load` gives a vector that supports + - * << >> == <=, with scalars
+or mix bytes with floats. `load` gives a vector that supports + - * / << >> == <=, with scalars
 broadcast. Offsets count elements from the start of a C-contiguous array and are not checked.
 """
 
@@ -180,6 +180,7 @@ _define(operator.add, "fadd", "add")
 _define(operator.iadd, "fadd", "add")
 _define(operator.sub, "fsub", "sub")
 _define(operator.mul, "fmul", "mul")
+_define(operator.truediv, "fdiv", "udiv")
 _define(operator.lshift, "", "shl")
 _define(operator.rshift, "", "lshr")
 _define(operator.eq, "==", "==")

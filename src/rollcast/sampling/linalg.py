@@ -1,97 +1,142 @@
-"""SciPy's BLAS and LAPACK, called from kernels.
+"""The linear algebra of Gaussian conditionals.
 
-Matrices are C-contiguous, so the Fortran routines see their transposes.
+At a VAR's sizes BLAS spends as long copying as multiplying. Here a fixed matrix is laid out once,
+and one pass forms its weighted products and their Cholesky factor together.
 """
 
 import math
-from typing import Any
+from typing import NamedTuple
 
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import get_cython_function_address, intrinsic
+import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
 from rollcast.sampling.jit import step
+from rollcast.sampling.lanes import aligned_zeros, full, load, store, total
 
-UPPER, PLAIN, TRANSPOSED = ord("U"), ord("N"), ord("T")
-
-
-def _routine(library: str, name: str) -> Any:
-    """A routine that takes a tuple of arguments. Calling it by name keeps callers cacheable."""
-    symbol = f"rollcast_{name}"
-    binding.add_symbol(symbol, get_cython_function_address(f"scipy.linalg.cython_{library}", name))
-
-    def by_reference(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-        if isinstance(kind, types.Array):
-            return context.make_array(kind)(context, builder, value).data
-        if isinstance(kind, types.Integer):  # a character is its low byte
-            value = context.cast(builder, value, kind, types.int32)
-        return cgutils.alloca_once_value(builder, value)
-
-    @intrinsic
-    def call(_: Any, arguments: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-            pairs = zip(arguments, cgutils.unpack_tuple(builder, args[0]), strict=True)
-            pointers = [
-                builder.bitcast(by_reference(context, builder, *pair), cgutils.voidptr_t)
-                for pair in pairs
-            ]
-            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), pointers)
-
-        return types.void(arguments), generate
-
-    return call
+PANEL, BLOCK = 8, 4  # the columns and rows of sums that stay in registers
 
 
-_dsyrk = _routine("blas", "dsyrk")
-_dtrsv = _routine("blas", "dtrsv")
-_dgemv = _routine("blas", "dgemv")
-_dpotrf = _routine("lapack", "dpotrf")
+class Gram(NamedTuple):
+    """For solving with U'U = M' diag(weights) M + diag(ridge), as weights and ridge change."""
+
+    rows: int  # of M
+    panels: Floats  # (panels, rows + padded columns, PANEL): the rows of M, then those of U
+    strip: Floats  # (rows + padded columns, BLOCK): scratch, like the next
+    vector: Floats  # (padded columns,)
 
 
-@step
-def column_products(matrix: Floats, out: Floats) -> None:
-    """The lower triangle of matrix' matrix."""
+def new_gram(matrix: Floats) -> Gram:
     rows, columns = matrix.shape
-    _dsyrk((UPPER, PLAIN, columns, rows, 1.0, matrix, columns, 0.0, out, columns))
+    padded = math.ceil(columns / PANEL) * PANEL
+    panels = aligned_zeros((padded // PANEL, rows + padded, PANEL))
+    wide = np.pad(matrix, [(0, 0), (0, padded - columns)])
+    panels[:, :rows] = wide.reshape(rows, -1, PANEL).swapaxes(0, 1)
+    return Gram(rows, panels, aligned_zeros((rows + padded, BLOCK)), aligned_zeros(padded))
 
 
 @step
-def row_products(matrix: Floats, out: Floats) -> None:
-    """The lower triangle of matrix matrix'."""
-    rows, columns = matrix.shape
-    _dsyrk((UPPER, TRANSPOSED, rows, columns, 1.0, matrix, columns, 0.0, out, rows))
+def factorise(gram: Gram, weights: Floats, ridge: Floats) -> None:
+    """A row of U is that row of the products, less the products of the rows of U above it."""
+    panels, rows = gram.panels, gram.rows
+    for top in range(0, ridge.size, BLOCK):
+        first = top // PANEL
+        for t in range(rows + top):
+            entries = load(panels[first], t * PANEL + top % PANEL, BLOCK)
+            store(gram.strip, t * BLOCK, entries * (weights[t] if t < rows else -1.0))
+        for panel in range(first, len(panels)):
+            _sum_products(gram.strip, panels[panel], rows + top)
+        for i in range(top, min(top + BLOCK, ridge.size)):
+            _finish_row(gram, top, i, ridge[i])
 
 
 @step
-def multiply(matrix: Floats, vector: Floats, out: Floats, transposed: bool) -> None:
-    rows, columns = matrix.shape
-    side = PLAIN if transposed else TRANSPOSED
-    _dgemv((side, columns, rows, 1.0, matrix, columns, vector, 1, 0.0, out, 1))
+def _sum_products(strip: Floats, panel: Floats, terms: int) -> None:
+    """Write strip' panel, over their first rows, into the panel's next BLOCK rows."""
+    a = b = c = d = full(0.0, PANEL)
+    for t in range(terms):
+        row = load(panel, t * PANEL, PANEL)
+        a, b = a + strip[t, 0] * row, b + strip[t, 1] * row
+        c, d = c + strip[t, 2] * row, d + strip[t, 3] * row
+    for below, sums in enumerate((a, b, c, d)):
+        store(panel, (terms + below) * PANEL, sums)
 
 
 @step
-def cholesky(matrix: Floats) -> None:
-    """Replace a lower triangle by its factor L."""
-    size = matrix.shape[0]
-    _dpotrf((UPPER, size, matrix, size, 0))
+def _finish_row(gram: Gram, top: int, i: int, ridge: float) -> None:
+    """Take out the block's earlier rows. The diagonal keeps U's reciprocal."""
+    own, column, row = gram.panels[i // PANEL], i % PANEL, gram.rows + i
+    pivot = own[row, column] + ridge
+    for k in range(gram.rows + top, row):
+        pivot -= own[k, column] ** 2
+    inverse = 1 / math.sqrt(pivot)
+    for number in range(i // PANEL, len(gram.panels)):
+        panel = gram.panels[number]
+        entries = load(panel, row * PANEL, PANEL)
+        for k in range(gram.rows + top, row):
+            entries = entries - own[k, column] * load(panel, k * PANEL, PANEL)
+        store(panel, row * PANEL, entries * inverse)
+    own[row, column] = inverse
 
 
 @step
-def solve_triangle(lower: Floats, vector: Floats, transposed: bool) -> None:
-    """Replace a vector by L^-1, or its transpose, times it."""
-    size = lower.shape[0]
-    _dtrsv((UPPER, PLAIN if transposed else TRANSPOSED, PLAIN, size, lower, size, vector, 1))
+def solve_forward(gram: Gram, vector: Floats) -> None:
+    """Replace a vector by U'^-1 times it."""
+    rest = gram.vector
+    for i in range(rest.size):
+        rest[i] = vector[i] if i < vector.size else 0.0
+    for i in range(vector.size):
+        vector[i] = rest[i] * gram.panels[i // PANEL, gram.rows + i, i % PANEL]
+        for panel in range(i // PANEL, len(gram.panels)):
+            row = load(gram.panels[panel], (gram.rows + i) * PANEL, PANEL)
+            store(rest, panel * PANEL, load(rest, panel * PANEL, PANEL) - vector[i] * row)
+
+
+@step
+def solve_backward(gram: Gram, vector: Floats) -> None:
+    """Replace a vector by U^-1 times it."""
+    solved = gram.vector
+    for i in range(solved.size):
+        solved[i] = 0.0
+    for i in range(vector.size - 1, -1, -1):
+        known = full(0.0, PANEL)
+        for panel in range(len(gram.panels) - 1, i // PANEL - 1, -1):
+            row = load(gram.panels[panel], (gram.rows + i) * PANEL, PANEL)
+            known += row * load(solved, panel * PANEL, PANEL)
+        inverse = gram.panels[i // PANEL, gram.rows + i, i % PANEL]
+        vector[i] = solved[i] = (vector[i] - total(known)) * inverse
+
+
+@step
+def combine_rows(gram: Gram, weights: Floats, out: Floats) -> None:
+    """M' weights."""
+    for panel in range(len(gram.panels)):
+        sums = full(0.0, PANEL)
+        for t in range(gram.rows):
+            sums += weights[t] * load(gram.panels[panel], t * PANEL, PANEL)
+        store(gram.vector, panel * PANEL, sums)
+    for j in range(out.size):
+        out[j] = gram.vector[j]
+
+
+@step
+def combine_columns(gram: Gram, weights: Floats, out: Floats) -> None:
+    """M weights."""
+    for j in range(gram.vector.size):
+        gram.vector[j] = weights[j] if j < weights.size else 0.0
+    for t in range(gram.rows):
+        sums = full(0.0, PANEL)
+        for panel in range(len(gram.panels)):
+            row = load(gram.panels[panel], t * PANEL, PANEL)
+            sums += row * load(gram.vector, panel * PANEL, PANEL)
+        out[t] = total(sums)
 
 
 @step
 def draw_gaussian(precision: Floats, score: Floats, rng: Generator) -> None:
     """Replace `score` by a draw from N(precision^-1 score, precision^-1), using up `precision`.
 
-    For a handful of dimensions, where a call to LAPACK costs more than the arithmetic.
+    For a handful of dimensions, where vectors would be mostly padding.
     """
     size = score.size
     for i in range(size):

@@ -1,17 +1,14 @@
 """Which component of a Gaussian mixture each observation came from."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
-from rollcast.sampling.jit import inline, step
-from rollcast.sampling.lanes import convert, full, load, store, where
-
-WIDTH = 8  # observations in one vector operation
-_TAYLOR = tuple(math.log(2) ** k / math.factorial(k) for k in range(7, -1, -1))
+from rollcast.sampling.elementary import WIDTH, exp
+from rollcast.sampling.jit import step
+from rollcast.sampling.lanes import full, load, store, where
 
 
 class Mixture(NamedTuple):
@@ -40,18 +37,6 @@ def log_chi_square() -> Mixture:
     return new_mixture(*table.T.copy())
 
 
-@inline
-def _exp(x):  # type: ignore[no-untyped-def]  # a vector, which has no Python type
-    """exp of each lane, to 1e-8, since the C library's does one number at a time."""
-    power = where(x <= -700.0, full(-700.0, WIDTH), x) * (1 / math.log(2))
-    shifted = power + 1.5 * 2.0**52  # leaves the nearest integer in the low bits
-    fraction = power - (shifted - 1.5 * 2.0**52)
-    series = full(0.0, WIDTH)
-    for coefficient in _TAYLOR:
-        series = series * fraction + coefficient
-    return convert(convert(series, np.int64) + (convert(shifted, np.int64) << 52), np.float64)
-
-
 @step
 def draw_components(mixture: Mixture, values: Floats, size: int, rng: Generator) -> None:
     """Replace `size` values by their components' numbers. `values` has WIDTH elements to spare."""
@@ -65,7 +50,7 @@ def draw_components(mixture: Mixture, values: Floats, size: int, rng: Generator)
         for k in range(last):
             gap = x - mixture.mean[k]
             exponent = widest + mixture.log_peak[k] - gap * gap * (0.5 * mixture.precision[k])
-            cumulative += _exp(exponent)
+            cumulative += exp(exponent)
             store(scratch, k * WIDTH, cumulative)
         for lane in range(WIDTH):
             heights[lane] = rng.random()

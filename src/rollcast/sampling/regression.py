@@ -7,95 +7,88 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
-from rollcast.sampling.jit import kernel, step
-from rollcast.sampling.lanes import aligned_zeros
+from rollcast.sampling.jit import inline, kernel, step
 from rollcast.sampling.linalg import (
-    cholesky,
-    column_products,
-    multiply,
-    row_products,
-    solve_triangle,
+    PANEL,
+    Gram,
+    combine_columns,
+    combine_rows,
+    factorise,
+    new_gram,
+    solve_backward,
+    solve_forward,
 )
 
 
 class Regressions(NamedTuple):
-    predictors: Floats  # (periods, predictors)
+    wide: bool  # whether there are more predictors than periods
+    gram: Gram  # of the predictors, (periods, predictors), or if wide of their transpose
     prior_variance: Floats  # (equations, predictors); prior means are zero
     coefficients: Floats  # (equations, predictors)
     fit: Floats  # (equations, periods)
-    design: Floats  # (periods, predictors): scratch, like the rest
-    gram: Floats  # square, in the smaller of periods and predictors
-    by_period: Floats
+    by_period: Floats  # scratch, like the next
     by_predictor: Floats
 
 
 def new_regressions(predictors: Floats, prior_variance: Floats) -> Regressions:
     periods, size = predictors.shape
     return Regressions(
-        predictors=np.ascontiguousarray(predictors),
+        wide=size > periods,
+        gram=new_gram(predictors.T if size > periods else predictors),
         prior_variance=np.ascontiguousarray(prior_variance),
         coefficients=np.zeros(prior_variance.shape),
         fit=np.zeros((len(prior_variance), periods)),
-        design=aligned_zeros((periods, size)),
-        gram=aligned_zeros((min(periods, size),) * 2),
         by_period=np.zeros(periods),
         by_predictor=np.zeros(size),
     )
 
 
+@inline
+def predictor_cell(state: Regressions, t: int, j: int) -> tuple[int, int, int]:
+    """Where `gram.panels` keeps predictor j in period t."""
+    return (t // PANEL, j, t % PANEL) if state.wide else (j // PANEL, t, j % PANEL)
+
+
 @kernel
 def update_regressions(state: Regressions, y: Floats, precision: Floats, rng: Generator) -> None:
     """Draw every equation's coefficients given y and its precision, (equations, periods)."""
-    periods, size = state.predictors.shape
     for i in range(len(y)):
-        # Scaled so that coefficients and errors are both standard normal.
-        prior_sd, coefficients = state.by_predictor, state.coefficients[i]
-        for j in range(size):
-            prior_sd[j] = math.sqrt(state.prior_variance[i, j])
-        for t in range(periods):
-            root = math.sqrt(precision[i, t])
-            state.by_period[t] = root * y[i, t]
-            for j in range(size):
-                state.design[t, j] = root * state.predictors[t, j] * prior_sd[j]
-        if size <= periods:
-            _draw_few(state, coefficients, rng)
+        if state.wide:
+            _draw_wide(state, i, y[i], precision[i], rng)
         else:
-            _draw_many(state, coefficients, state.fit[i], rng)
-        for j in range(size):
-            coefficients[j] *= math.sqrt(state.prior_variance[i, j])
-        multiply(state.predictors, coefficients, state.fit[i], False)
+            _draw_narrow(state, i, y[i], precision[i], rng)
 
 
 @step
-def _factorise_with_identity(gram: Floats) -> None:
-    for j in range(len(gram)):
-        gram[j, j] += 1
-    cholesky(gram)
-
-
-@step
-def _draw_few(state: Regressions, drawn: Floats, rng: Generator) -> None:
-    column_products(state.design, state.gram)
-    _factorise_with_identity(state.gram)
-    multiply(state.design, state.by_period, drawn, True)
-    solve_triangle(state.gram, drawn, False)
+def _draw_narrow(state: Regressions, i: int, y: Floats, precision: Floats, rng: Generator) -> None:
+    gram, drawn = state.gram, state.coefficients[i]
+    for j in range(drawn.size):
+        state.by_predictor[j] = 1 / state.prior_variance[i, j]
+    for t in range(y.size):
+        state.by_period[t] = precision[t] * y[t]
+    factorise(gram, precision, state.by_predictor)
+    combine_rows(gram, state.by_period, drawn)
+    solve_forward(gram, drawn)
     for j in range(drawn.size):
         drawn[j] += rng.standard_normal()
-    solve_triangle(state.gram, drawn, True)
+    solve_backward(gram, drawn)
+    combine_columns(gram, drawn, state.fit[i])
 
 
 @step
-def _draw_many(state: Regressions, drawn: Floats, gap: Floats, rng: Generator) -> None:
+def _draw_wide(state: Regressions, i: int, y: Floats, precision: Floats, rng: Generator) -> None:
     """Bhattacharya, Chakraborty and Mallick (2016): linear in the number of predictors."""
+    gram, drawn, gap, noise = state.gram, state.coefficients[i], state.fit[i], state.by_period
     for j in range(drawn.size):
-        drawn[j] = rng.standard_normal()
-    multiply(state.design, drawn, gap, False)
-    for t in range(gap.size):
-        gap[t] = state.by_period[t] - gap[t] - rng.standard_normal()
-    row_products(state.design, state.gram)
-    _factorise_with_identity(state.gram)
-    solve_triangle(state.gram, gap, False)
-    solve_triangle(state.gram, gap, True)
-    multiply(state.design, gap, state.by_predictor, True)
+        drawn[j] = math.sqrt(state.prior_variance[i, j]) * rng.standard_normal()
+    combine_rows(gram, drawn, gap)
+    for t in range(y.size):
+        noise[t] = 1 / precision[t]
+        gap[t] = y[t] - gap[t] - math.sqrt(noise[t]) * rng.standard_normal()
+    factorise(gram, state.prior_variance[i], noise)
+    solve_forward(gram, gap)
+    solve_backward(gram, gap)
+    combine_columns(gram, gap, state.by_predictor)
     for j in range(drawn.size):
-        drawn[j] += state.by_predictor[j]
+        drawn[j] += state.prior_variance[i, j] * state.by_predictor[j]
+    combine_rows(gram, drawn, state.fit[i])

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
+from rollcast.sampling.elementary import WIDTH
 from rollcast.sampling.jit import index, step
 from rollcast.sampling.metropolis import accept
-from rollcast.sampling.mixture import WIDTH, Mixture, draw_components, new_mixture
+from rollcast.sampling.mixture import Mixture, draw_components, new_mixture
 
 NORMAL, STUDENT, OUTLIERS = range(3)
 KINDS = {"normal": NORMAL, "student": STUDENT, "outliers": OUTLIERS}

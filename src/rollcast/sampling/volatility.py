@@ -12,9 +12,11 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats
 from rollcast.sampling.autoregression import draw_path
+from rollcast.sampling.elementary import WIDTH, exp, log
 from rollcast.sampling.jit import index, step
+from rollcast.sampling.lanes import load, store
 from rollcast.sampling.metropolis import accept
-from rollcast.sampling.mixture import WIDTH, Mixture, draw_components, log_chi_square
+from rollcast.sampling.mixture import Mixture, draw_components, log_chi_square
 from rollcast.sampling.tails import Tails, draw_inflation, update_tails
 
 # Added to a squared shock before its logarithm. Shocks are in units of their series' sd, so this
@@ -65,22 +67,21 @@ def new_volatility(prior: VolatilityPrior, tails: Tails, free_levels: int) -> Vo
 @step
 def update_volatility(state: Volatility, row: int, shocks: Floats, rng: Generator) -> None:
     """One Gibbs sweep for one series."""
-    h, inflation, precision = (
-        state.log_variance[row],
-        state.tails.inflation[row],
-        state.precision[row],
-    )
+    h = state.log_variance[row]
     if state.prior.stochastic:
         _draw_log_variances(state, row, shocks, rng)
         _redraw_level_and_scale(state, row, rng)
         _draw_parameters(state, row, rng)
     elif row < state.free_levels:
         _draw_constant(state, row, shocks, rng)
-    for t in range(shocks.size):
-        precision[t] = math.exp(-h[t])
-    update_tails(state.tails, row, shocks, precision, rng)
-    for t in range(shocks.size):
-        precision[t] /= inflation[t]
+    ordinary = state.scratch[0]
+    for t in range(ordinary.size):
+        ordinary[t] = -h[t] if t < h.size else 0.0
+    for t in range(0, h.size, WIDTH):
+        store(ordinary, t, exp(load(ordinary, t, WIDTH)))
+    update_tails(state.tails, row, shocks, ordinary, rng)
+    for t in range(h.size):
+        state.precision[row, t] = ordinary[t] / state.tails.inflation[row, t]
 
 
 @step
@@ -104,7 +105,10 @@ def _draw_log_variances(state: Volatility, row: int, shocks: Floats, rng: Genera
     precision, score = state.scratch[2], state.scratch[3]
     h, level, sd = state.log_variance[row], state.level[row], state.shock_sd[row]
     for t in range(h.size):
-        observed[t] = math.log(shocks[t] ** 2 / state.tails.inflation[row, t] + LOG_GUARD)
+        observed[t] = shocks[t] ** 2 / state.tails.inflation[row, t]
+    for t in range(0, h.size, WIDTH):
+        store(observed, t, log(load(observed, t, WIDTH) + LOG_GUARD))
+    for t in range(h.size):
         weight[t] = observed[t] - h[t]
     draw_components(state.mixture, weight, h.size, rng)
     for t in range(h.size):

@@ -7,6 +7,7 @@ from numpy.random import Generator
 from pydantic import Field, PositiveFloat
 
 from rollcast.models.base import Forecast, SampledModel, Window
+from rollcast.models.streams import each_chain
 
 
 class ArSv(SampledModel):
@@ -34,9 +35,12 @@ class ArSv(SampledModel):
         centre, unit = window.y.mean(), window.y.std(ddof=1)
         paths = np.empty((self.chains, self.draws, 4, horizons))
         traces = np.empty((self.chains, self.draws, len(TRACED)))
-        for chain, stream in enumerate(rng.spawn(self.chains)):
+
+        def run(chain: int, stream: Generator) -> None:
             state = new_state(self, (window.y - centre) / unit, window.periods_per_year, horizons)
             run_chain(state, self.warmup, self.thin, paths[chain], traces[chain], stream)
+
+        each_chain(run, self.chains, rng)
         value, location, scale, dof = np.moveaxis(paths, 2, 0)
         return Forecast.univariate(
             centre + unit * value,

@@ -14,7 +14,7 @@ from rollcast.arrays import Floats
 from rollcast.models.ar_sv import ArSv
 from rollcast.sampling.autoregression import draw_path
 from rollcast.sampling.jit import kernel, step
-from rollcast.sampling.regression import Regressions, new_regressions, update_regressions
+from rollcast.sampling.regression import Regressions, new_regressions, predictor_cell, update_regressions
 from rollcast.sampling.tails import STUDENT, new_tails
 from rollcast.sampling.volatility import (
     Volatility,
@@ -31,9 +31,10 @@ TRACED = ("sum_of_lags", "last_intercept", "last_log_variance", "persistence", "
 class State(NamedTuple):
     y: Floats  # (1, periods)
     recent: Floats  # (lags + horizons,): the last observations, then a simulated path
+    walk: Floats  # (periods,)
     regression: Regressions
     volatility: Volatility
-    scratch: Floats  # (3, the larger of periods and horizons)
+    scratch: Floats  # (2, the larger of periods and horizons)
 
 
 def new_state(model: ArSv, y: Floats, periods_per_year: int, horizons: int) -> State:
@@ -46,9 +47,10 @@ def new_state(model: ArSv, y: Floats, periods_per_year: int, horizons: int) -> S
     return State(
         y=y[None, model.lags :].copy(),
         recent=np.r_[y[periods:], np.zeros(horizons)],
+        walk=np.zeros(periods),
         regression=new_regressions(predictors, variances[None]),
         volatility=new_volatility(VolatilityPrior(persistence_a=a, persistence_b=b), tails, 1),
-        scratch=np.zeros((3, max(periods, horizons))),
+        scratch=np.zeros((2, max(periods, horizons))),
     )
 
 
@@ -72,22 +74,21 @@ def run_chain(
 
 @step
 def _draw_walk(state: State, rng: Generator) -> None:
-    predictors, fit, periods = state.regression.predictors, state.regression.fit, state.y.size
-    precision, score, walk = state.scratch[0], state.scratch[1], state.scratch[2, :periods]
-    loading = state.regression.coefficients[0, DRIFT]
-    for t in range(periods):
+    regression, walk, precision, score = state.regression, state.walk, state.scratch[0], state.scratch[1]
+    loading = regression.coefficients[0, DRIFT]
+    for t in range(walk.size):
         weight = state.volatility.precision[0, t] * loading
         precision[t] = weight * loading
-        score[t] = weight * (state.y[0, t] - fit[0, t] + loading * predictors[t, DRIFT])
+        score[t] = weight * (state.y[0, t] - regression.fit[0, t] + loading * walk[t])
     draw_path(1.0, 1.0, precision, score, walk, rng)
-    for t in range(periods):
-        predictors[t, DRIFT] = walk[t]
+    for t in range(walk.size):
+        regression.gram.panels[predictor_cell(regression, t, DRIFT)] = walk[t]
 
 
 @step
 def _last_intercept(state: State) -> float:
     coefficients = state.regression.coefficients[0]
-    return coefficients[INTERCEPT] + coefficients[DRIFT] * state.regression.predictors[-1, DRIFT]
+    return coefficients[INTERCEPT] + coefficients[DRIFT] * state.walk[-1]
 
 
 @step

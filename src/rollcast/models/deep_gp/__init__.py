@@ -36,13 +36,17 @@ class DeepGp(Model):
     noise_rate: float = Field(3.9, gt=0, le=10_000)
     """Rate of that on g."""
     chains: int = Field(0, ge=1, le=256)
-    """Independent runs of the sampler. The default depends on `layers`, as do the next three."""
+    """The fewest independent runs. The default depends on `layers`, as do the next three."""
     warmup: int = Field(0, ge=0, le=10_000_000)
     """Sweeps that each chain discards."""
     sweeps: int = Field(0, ge=1, le=100_000_000)
     """Sweeps that each chain takes after that, and at least two for each draw."""
     draws: int = Field(0, ge=2, le=100_000)
     """Draws that each chain keeps."""
+    tolerance: PositiveFloat = 0.04
+    """Chains are added until each predictive mean and sd has this standard error, in sds."""
+    max_chains: int = Field(16, ge=1, le=1024)
+    """The most chains that `tolerance` can ask for."""
     start: Literal["dispersed", "flat", "short"] = "dispersed"
     """The mode that chains start in. Set it only to check the sampler."""
 
@@ -60,17 +64,12 @@ class DeepGp(Model):
         return 8
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.deep_gp.sampler import Effort, new_posterior, run_chain
-        from rollcast.models.deep_gp.walk import Records
+        from rollcast.models.deep_gp.sampler import new_posterior, run_chains
 
         centre, unit = window.y.mean(), window.y.std(ddof=1)
         rates = np.array([*self.theta_rates, self.noise_rate])
         posterior = new_posterior((window.y - centre) / unit, self.kernel, self.prior_shape, rates)
-        effort, chains = Effort(self.warmup, self.sweeps, self.draws), []
-        for number, stream in enumerate(rng.spawn(self.chains)):
-            short = self.start == "short" or (self.start == "dispersed" and number % 2 == 0)
-            chains.append(run_chain(posterior, effort, horizons, short, stream))
-        drawn = Records(*map(np.stack, zip(*chains, strict=True)))
+        drawn = run_chains(posterior, self, horizons, rng)
 
         travelled = drawn.speed.sum(axis=-1)
         names = [*(f"log_theta_{layer + 1}" for layer in range(self.layers)), "log_g"]

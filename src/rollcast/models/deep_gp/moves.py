@@ -9,12 +9,20 @@ gradient, and the whole move is accepted or rejected (Titsias and Papaspiliopoul
 import math
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
-from rollcast.models.deep_gp.bias import bias_at
-from rollcast.models.deep_gp.lattice import Filter, Regression, draw_knots, regress
-from rollcast.models.deep_gp.layers import Layers, copy_layers, place, propagate
+from rollcast.models.deep_gp.bias import bias_at, new_bias
+from rollcast.models.deep_gp.lattice import Filter, Regression, draw_knots, new_regression, regress
+from rollcast.models.deep_gp.layers import (
+    CAPACITY,
+    Layers,
+    copy_layers,
+    new_layers,
+    place,
+    propagate,
+)
 from rollcast.sampling.jit import step
 from rollcast.sampling.metropolis import accept, log_uniform
 
@@ -32,11 +40,18 @@ class Posterior(NamedTuple):
 
 class Chain(NamedTuple):
     current: Layers
-    trial: Layers  # scratch, like the next three
+    trial: Layers  # scratch, like the next four
     saved: Layers
     fit: Regression
+    spare_fit: Regression
     surrogate: Floats  # (points,)
     bias: Floats
+
+
+def new_chain(posterior: Posterior, time: Floats) -> Chain:
+    current, trial, saved = (new_layers(posterior.rates.size - 1, time) for _ in range(3))
+    fit, spare = (new_regression(posterior.filter, time.size, CAPACITY) for _ in range(2))
+    return Chain(current, trial, saved, fit, spare, np.zeros(time.size), new_bias(time.size))
 
 
 @step
@@ -50,10 +65,10 @@ def sweep(posterior: Posterior, chain: Chain, rng: Generator) -> None:
 @step
 def _update_outer(posterior: Posterior, chain: Chain, layer: int, rng: Generator) -> None:
     state, y = chain.current, posterior.y
-    squares = _walk_collapsed(posterior, chain, layer, y, math.nan, rng)
+    fit, squares = _walk_collapsed(posterior, chain, layer, y, math.nan, rng)
     tau = math.sqrt(squares / (2 * rng.standard_gamma(y.size / 2)))
     state.scales[0], state.scales[1] = tau, tau * math.exp(0.5 * state.hyper[-1])
-    _redraw(posterior, chain, layer, tau, state.scales[1], rng)
+    _redraw(posterior, state, layer, fit, tau, state.scales[1], rng)
 
 
 @step
@@ -68,8 +83,8 @@ def _update_latent(posterior: Posterior, chain: Chain, layer: int, rng: Generato
         chain.surrogate[i] = mean + math.sqrt(share * variance) * rng.standard_normal()
     before = _surrogate_weight(posterior, chain, layer, variance)
     copy_layers(state, chain.saved, depth)
-    _walk_collapsed(posterior, chain, layer, chain.surrogate, variance, rng)
-    fits = _redraw(posterior, chain, layer, 1.0, math.sqrt(variance), rng)
+    fit, _ = _walk_collapsed(posterior, chain, layer, chain.surrogate, variance, rng)
+    fits = _redraw(posterior, state, layer, fit, 1.0, math.sqrt(variance), rng)
     if not (fits and accept(_surrogate_weight(posterior, chain, layer, variance) - before, rng)):
         copy_layers(chain.saved, state, depth)
 
@@ -94,7 +109,7 @@ def _surrogate_law(
 
 @step
 def _surrogate_weight(posterior: Posterior, chain: Chain, layer: int, variance: float) -> float:
-    """Log of the likelihood times the surrogate's law, over the Gaussian that stands in for both."""
+    """Log of the likelihood times the surrogate's law, over the Gaussian that replaces both."""
     state, squares, log_shares, shares = chain.current, 0.0, 0.0, 1.0
     for i in range(posterior.y.size):
         residual, mean, share = _surrogate_law(posterior, state, layer, variance, i)
@@ -109,46 +124,59 @@ def _surrogate_weight(posterior: Posterior, chain: Chain, layer: int, variance: 
 
 @step
 def _redraw(
-    posterior: Posterior, chain: Chain, layer: int, scale: float, noise_sd: float, rng: Generator
+    posterior: Posterior,
+    state: Layers,
+    layer: int,
+    fit: Regression,
+    scale: float,
+    noise_sd: float,
+    rng: Generator,
 ) -> bool:
-    state, fit, depth = chain.current, chain.fit, posterior.rates.size - 1
     draw_knots(posterior.filter, fit, scale, noise_sd, state.knots[layer], state.span[layer], rng)
+    depth = posterior.rates.size - 1
     return propagate(posterior.filter, state, layer, depth, posterior.max_knots, rng)
 
 
 @step
 def _walk_collapsed(
     posterior: Posterior, chain: Chain, layer: int, data: Floats, noise: float, rng: Generator
-) -> float:
+) -> tuple[Regression, float]:
     """Metropolis steps with a layer integrated out. NaN for `noise` means g and tau are unknown.
 
-    Leaves the layer's regression in `chain.fit`, and returns its quadratic form.
+    Returns the layer's regression where the steps end, and its quadratic form.
     """
-    state, trial, steps = chain.current, chain.trial, OUTER_STEPS if math.isnan(noise) else 1
-    level = squares = math.nan
-    for attempt in range(steps + 2):
-        proposing = 0 < attempt <= steps
-        candidate = trial if proposing else state
-        if proposing:
-            copy_layers(state, trial, layer)
-            moved = _propose(trial, layer, math.isnan(noise), rng)
-            if not propagate(posterior.filter, trial, moved, layer, posterior.max_knots, rng):
-                continue
-        g = math.exp(candidate.hyper[-1])
-        if g < MIN_NOISE or not place(posterior.filter, candidate, layer, posterior.max_knots):
-            continue
-        positions, variance = candidate.positions[layer], g if math.isnan(noise) else noise
-        squares, log_det = regress(posterior.filter, chain.fit, positions, data, variance)
-        misfit = data.size * math.log(squares) if math.isnan(noise) else squares
-        density = _log_prior(posterior, chain.bias, candidate) - 0.5 * (misfit + log_det)
-        if not proposing:
-            level = density
-        elif accept(density - level, rng):
-            copy_layers(trial, state, layer)
-            level = density
-            if attempt == steps:
-                break
-    return squares
+    state, trial, outer = chain.current, chain.trial, math.isnan(noise)
+    fit, spare = chain.fit, chain.spare_fit
+    level, squares = _collapsed_density(posterior, chain.bias, state, layer, fit, data, noise)
+    for _ in range(OUTER_STEPS if outer else 1):
+        copy_layers(state, trial, layer)
+        moved = _propose(trial, layer, outer, rng)
+        if propagate(posterior.filter, trial, moved, layer, posterior.max_knots, rng):
+            found = _collapsed_density(posterior, chain.bias, trial, layer, spare, data, noise)
+            if accept(found[0] - level, rng):
+                copy_layers(trial, state, layer)
+                (level, squares), fit, spare = found, spare, fit
+    return fit, squares
+
+
+@step
+def _collapsed_density(
+    posterior: Posterior,
+    bias: Floats,
+    state: Layers,
+    layer: int,
+    fit: Regression,
+    data: Floats,
+    noise: float,
+) -> tuple[float, float]:
+    """The log density with the layer's knots integrated out, and the data's quadratic form."""
+    g, outer = math.exp(state.hyper[-1]), math.isnan(noise)
+    if g < MIN_NOISE or not place(posterior.filter, state, layer, posterior.max_knots):
+        return -math.inf, math.nan
+    positions = state.positions[layer]
+    squares, log_det = regress(posterior.filter, fit, positions, data, g if outer else noise)
+    misfit = data.size * math.log(squares) if outer else squares
+    return _log_prior(posterior, bias, state) - 0.5 * (misfit + log_det), squares
 
 
 @step

@@ -10,7 +10,7 @@ from rollcast.arrays import Floats
 from rollcast.models.deep_gp.bias import bias_at, discourage
 from rollcast.models.deep_gp.lattice import draw_knots, predict, regress
 from rollcast.models.deep_gp.layers import CAPACITY, Layers, copy_draw, place, propagate
-from rollcast.models.deep_gp.moves import Posterior, Chain, sweep
+from rollcast.models.deep_gp.moves import Chain, Posterior, sweep
 from rollcast.sampling.jit import kernel, step
 
 

@@ -41,12 +41,13 @@ class TreeVar(VectorAutoregression):
         from rollcast.models.var.gibbs import Design, Part, sample_var
         from rollcast.models.var.linear import HorseshoeLinear
 
-        tallies = []
+        tallies = {}
 
-        def new_parts(design: Design) -> list[Part]:
+        def new_parts(design: Design, chain: int) -> list[Part]:
             trees = Trees(self, design)
-            tallies.append(trees.tally)
+            tallies[chain] = trees.tally
             return [trees, HorseshoeLinear(design)] if self.linear else [trees]
 
         forecast = sample_var(self, new_parts, window, horizons, rng)
-        return replace(forecast, tables={"pip": inclusion_table(tallies, list(window.data))})
+        pip = inclusion_table([tallies[chain] for chain in sorted(tallies)], list(window.data))
+        return replace(forecast, tables={"pip": pip})

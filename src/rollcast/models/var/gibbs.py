@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.base import Forecast, Window
+from rollcast.models.streams import each_chain
 from rollcast.models.var import VectorAutoregression
 from rollcast.sampling.factors import Errors, new_errors, simulate_error_variances, update_errors
 from rollcast.sampling.tails import new_tails
@@ -94,38 +95,57 @@ def simulate(
     return path
 
 
+class Chain(NamedTuple):
+    paths: Floats  # (3, draws, targets, horizons), as `simulate` gives them
+    traces: dict[str, Floats]  # each (draws, targets)
+
+
+def run_chain(
+    model: VectorAutoregression,
+    design: Design,
+    parts: Sequence[Part],
+    errors: Errors,
+    horizons: int,
+    rng: Generator,
+) -> Chain:
+    kept = design.targets
+    traces: dict[str, Floats] = defaultdict(lambda: np.empty((model.draws, kept.size)))
+    paths = np.empty((3, model.draws, kept.size, horizons))
+    for _ in range(model.warmup):
+        sweep(design.y, parts, errors, rng)
+    for draw in range(model.draws):
+        for _ in range(model.thin):
+            sweep(design.y, parts, errors, rng)
+        paths[:, draw] = simulate(design.latest, parts, errors, horizons, rng)[:, kept]
+        for part in parts:
+            for name, values in part.record().items():
+                traces[name][draw] = values[kept]
+    return Chain(paths, traces)
+
+
 def sample_var(
     model: VectorAutoregression,
-    new_parts: Callable[[Design], Sequence[Part]],
+    new_parts: Callable[[Design, int], Sequence[Part]],
     window: Window,
     horizons: int,
     rng: Generator,
 ) -> Forecast:
+    """`new_parts` is given the design, and the chain's number."""
     data = window.data.to_numpy()
     centre, unit = data.mean(axis=0), data.std(axis=0, ddof=1)
     targets = window.data.columns.get_indexer(window.targets)
     design = new_design((data - centre) / unit, model.lags, targets)
-    paths = np.empty((3, model.chains, model.draws, len(targets), horizons))
-    traces = defaultdict(lambda: np.empty((model.chains, model.draws, len(targets))))
-    for chain, stream in enumerate(rng.spawn(model.chains)):
-        parts = new_parts(design)
+
+    def run(number: int, stream: Generator) -> Chain:
         errors = start_errors(model, design.y.shape, window.periods_per_year, stream)
-        for _ in range(model.warmup):
-            sweep(design.y, parts, errors, stream)
-        for draw in range(model.draws):
-            for _ in range(model.thin):
-                sweep(design.y, parts, errors, stream)
-            paths[:, chain, draw] = simulate(design.latest, parts, errors, horizons, stream)[
-                :, targets
-            ]
-            for part in parts:
-                for name, values in part.record().items():
-                    traces[name][chain, draw] = values[targets]
-    value, location, scale = paths * unit[targets, None]
-    named = {
-        f"{name}[{target}]": values[..., number]
-        for name, values in traces.items()
+        return run_chain(model, design, new_parts(design, number), errors, horizons, stream)
+
+    chains = each_chain(run, model.chains, rng)
+    value, location, scale = np.stack([chain.paths for chain in chains], 1) * unit[targets, None]
+    traces = {
+        f"{name}[{target}]": np.array([chain.traces[name][:, number] for chain in chains])
+        for name in chains[0].traces
         for number, target in enumerate(window.targets)
     }
     shift = centre[targets, None]
-    return Forecast(value + shift, location + shift, scale, np.full_like(scale, np.inf), named)
+    return Forecast(value + shift, location + shift, scale, np.full_like(scale, np.inf), traces)

@@ -1,0 +1,1 @@
+"""Speed and agreement beside other packages. docs/performance.md says how to run these."""

@@ -1,0 +1,37 @@
+"""Run the named benchmarks, or all of them, and print their tables."""
+
+import os
+import sys
+from importlib import import_module
+
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # before NumPy loads
+
+import pandas as pd
+
+from benchmarks.support import Unavailable
+
+BENCHMARKS = {
+    "trees": "trees:speed",
+    "volatility": "volatility:speed_and_agreement",
+    "var": "var:speed",
+    "deep_gp": "deep_gp:speed",
+    "bart_agreement": "trees:agreement",
+    "bvar_agreement": "var:agreement",
+    "friedman": "trees:friedman",
+    "modes": "deep_gp:modes",
+    "sizes": "sizes:models",
+    "engine": "pipeline:engine",
+    "stages": "pipeline:stages",
+    "statsforecast": "pipeline:beside_statsforecast",
+}
+
+if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+    sys.exit(f"No benchmark is named {unknown.pop()}. Choose from {', '.join(BENCHMARKS)}.")
+for name in sys.argv[1:] or BENCHMARKS:
+    module, function = BENCHMARKS[name].split(":")
+    print(f"\n## {name}\n", flush=True)
+    try:
+        rows = list(getattr(import_module(f"benchmarks.{module}"), function)())
+        print(pd.DataFrame(rows).to_markdown(index=False, floatfmt=".3g"), flush=True)
+    except Unavailable as reason:
+        print(f"Skipped: {reason}")

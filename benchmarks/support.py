@@ -1,0 +1,97 @@
+"""Data, timers and R, for all benchmarks."""
+
+import os
+import subprocess
+import time
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+
+from rollcast.data.panel import read_panel
+from rollcast.data.transforms import resolve_transform, transformed
+from rollcast.models.var.gibbs import Design, new_design
+
+PEERS = Path(__file__).parent / "peers"
+QUARTERLY, MONTHLY = "fred-qd/2026-02-QD.csv", "fred-md/2026-02-MD.csv"
+FIFTEEN = ["GDPC1", "PCECC96", "FPIx", "CE16OV", "UNRATE", "AWHMAN", "CES0600000007", "CLAIMSx"]
+FIFTEEN += ["HOUST", "CPIAUCSL", "CES3000000008x", "CES0600000008", "FEDFUNDS", "M2REAL", "S&P 500"]
+
+
+class Unavailable(Exception):
+    """A peer or a data file that a benchmark needs is not installed."""
+
+
+def data_file(name: str) -> Path:
+    path = Path(os.environ.get("ROLLCAST_TEST_DATA", "data"), name)
+    if not path.exists():
+        raise Unavailable(f"{path} is not there. Set ROLLCAST_TEST_DATA.")
+    return path.resolve()
+
+
+@cache
+def fred(name: str, first: str, periods: int) -> pd.DataFrame:
+    """The file's complete series under its own transforms, the usual fifteen first."""
+    panel = read_panel(data_file(name))
+    transforms = {series: resolve_transform("fred", code) for series, code in panel.codes.items()}
+    data = transformed(panel.values, transforms).loc[first:].head(periods).dropna(axis=1)
+    return data[list(dict.fromkeys([*filter(data.__contains__, FIFTEEN), *data]))]
+
+
+def gnp_growth() -> pd.DataFrame:
+    levels = read_panel(data_file("real_gnp.csv")).values
+    return transformed(levels, {levels.columns[0]: "growth"}).loc["1952Q2":]
+
+
+def standardised(data: pd.DataFrame) -> np.ndarray:
+    return ((data - data.mean()) / data.std()).to_numpy()
+
+
+def quarterly_design(series: int = 15, lags: int = 4) -> Design:
+    return new_design(standardised(fred(QUARTERLY, "1965Q1", 180 + lags))[:, :series], lags, [0])
+
+
+def cpu_seconds(work) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def effective_share(draws: np.ndarray) -> np.ndarray:
+    """Effective samples a sweep, of each column."""
+    return array_stats.ess(np.atleast_2d(draws.T)[:, None], method="bulk") / len(draws)
+
+
+def gap_in_errors(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """The difference of two chains' means, in Monte Carlo standard errors, for each column."""
+    variances = (x.var(axis=0) / (effective_share(x) * len(x)) for x in (ours, theirs))
+    return (ours.mean(axis=0) - theirs.mean(axis=0)) / np.sqrt(sum(variances))
+
+
+@cache
+def find_peer(package: str) -> tuple[str, str]:
+    """The first Rscript in ROLLCAST_RSCRIPTS that has the package, and the package's version."""
+    for program in os.environ.get("ROLLCAST_RSCRIPTS", "Rscript").split(os.pathsep):
+        try:
+            ask = [program, "-e", f"cat(format(packageVersion('{package}')))"]
+            return program, subprocess.check_output(ask, text=True, stderr=subprocess.DEVNULL)
+        except (OSError, subprocess.CalledProcessError):
+            continue
+    raise Unavailable(f"the R package {package} is not installed.")
+
+
+def peer_name(package: str) -> str:
+    return f"{package} {find_peer(package)[1]}"
+
+
+def run_peer(package: str, **inputs) -> dict[str, np.ndarray]:
+    """Run peers/<package>.R, which sees the inputs by name and fills the list `out`."""
+    with TemporaryDirectory() as folder:
+        for name, value in inputs.items():
+            np.savetxt(Path(folder, f"{name}.in"), np.atleast_1d(value))
+        command = [find_peer(package)[0], PEERS / "run.R", PEERS / f"{package}.R"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        return {path.stem: np.loadtxt(path) for path in Path(folder).glob("*.out")}
