@@ -19,7 +19,9 @@ def speed():
     for layers, iterations in [(1, 200), (2, 60), (3, 30)]:
         ours = sum(cpu_seconds(lambda: _fit(data, layers=layers)) for data in windows)  # noqa: B023
         theirs = 10_000 * sum(
-            run_peer("deepgp", y=standardised(data), layers=layers, iterations=iterations)["seconds"]
+            run_peer("deepgp", y=standardised(data), layers=layers, iterations=iterations)[
+                "seconds"
+            ]
             for data in windows
         )
         yield {"layers": layers, "s": ours, peer_name("deepgp"): theirs, "ratio": theirs / ours}
@@ -27,7 +29,11 @@ def speed():
 
 def modes():
     """The short mode's mass. This takes half an hour."""
-    runs = {"flat start": {"start": "flat"}, "short start": {"start": "short"}, "50x longer": LONGER}
+    runs = {
+        "flat start": {"start": "flat"},
+        "short start": {"start": "short"},
+        "50x longer": LONGER,
+    }
     for origin in ("1984Q4", "2009Q1", "2020Q2"):
         for layers in (2, 3):
             data = gnp_growth().loc[:origin]

@@ -69,7 +69,9 @@ def agreement():
     """With a cut between every two values, so that both have the same grid."""
     design = _first_equation(quarterly_design(5, 2))
     ours = _draws(design, BART.model_copy(update={"cuts": 255}), 20_000)
-    theirs = run_peer("dbarts", x=design.predictors, y=design.y[0], sweeps=20_000, cuts=255, only_grow_and_prune=1)["draws"]
+    theirs = run_peer(
+        "dbarts", x=design.predictors, y=design.y[0], sweeps=20_000, cuts=255, only_grow_and_prune=1
+    )["draws"]
     gaps = gap_in_errors(ours, theirs)
     yield {
         "error sd": ours[:, 0].mean(),

@@ -51,7 +51,12 @@ def speed():
     y = standardised(fred(QUARTERLY, "1965Q1", 184))[:, :15]
     design = new_design(y, 4, [0])
     trees = run_peer(
-        "dbarts", x=design.predictors, y=design.y[0], w=np.linspace(1, 3, 180), sweeps=2000, cuts=100
+        "dbarts",
+        x=design.predictors,
+        y=design.y[0],
+        w=np.linspace(1, 3, 180),
+        sweeps=2000,
+        cuts=100,
     )
     factors = run_peer("factorstochvol", y=design.y.T, sweeps=2000)
     peer = (15 * trees["seconds"] + factors["seconds"]) / 2000

@@ -1,4 +1,4 @@
-"""Stochastic volatility beside stochvol, under the same priors."""
+"""Stochastic volatility beside stochvol, under the same priors and guard on log(0)."""
 
 import numba
 import numpy as np
@@ -12,7 +12,12 @@ from benchmarks.support import (
     run_peer,
 )
 from rollcast.sampling.tails import new_tails
-from rollcast.sampling.volatility import VolatilityPrior, new_volatility, update_volatility
+from rollcast.sampling.volatility import (
+    LOG_GUARD,
+    VolatilityPrior,
+    new_volatility,
+    update_volatility,
+)
 
 SWEEPS, WARMUP = 300_000, 1000
 
@@ -31,7 +36,7 @@ def speed_and_agreement():
     ours = np.empty((SWEEPS, 4))
     _run(state, y, ours[:1], rng)
     seconds = cpu_seconds(lambda: _run(state, y, ours, rng))
-    peer = run_peer("stochvol", y=y, sweeps=SWEEPS)
+    peer = run_peer("stochvol", y=np.sqrt(y**2 + LOG_GUARD), sweeps=SWEEPS)
     pair = ours[WARMUP:], peer["draws"][WARMUP:]
 
     def row(name, ours, theirs, note):

@@ -14,7 +14,12 @@ from rollcast.arrays import Floats
 from rollcast.models.ar_sv import ArSv
 from rollcast.sampling.autoregression import draw_path
 from rollcast.sampling.jit import kernel, step
-from rollcast.sampling.regression import Regressions, new_regressions, predictor_cell, update_regressions
+from rollcast.sampling.regression import (
+    Regressions,
+    new_regressions,
+    predictor_cell,
+    update_regressions,
+)
 from rollcast.sampling.tails import STUDENT, new_tails
 from rollcast.sampling.volatility import (
     Volatility,
@@ -74,7 +79,12 @@ def run_chain(
 
 @step
 def _draw_walk(state: State, rng: Generator) -> None:
-    regression, walk, precision, score = state.regression, state.walk, state.scratch[0], state.scratch[1]
+    regression, walk, precision, score = (
+        state.regression,
+        state.walk,
+        state.scratch[0],
+        state.scratch[1],
+    )
     loading = regression.coefficients[0, DRIFT]
     for t in range(walk.size):
         weight = state.volatility.precision[0, t] * loading

@@ -39,6 +39,7 @@ from rollcast.sampling.jit import index, inline, kernel
 from rollcast.sampling.lanes import count, first_true
 
 GROW = PRUNE = 0.35  # the other moves change a twig's rule; a lone root always grows
+MOVES = 2  # in each update of a tree: they share its passes over the residuals
 STUMP = 1 << ROOT
 EVEN_NODES = 0x5555555555555554
 
@@ -78,17 +79,18 @@ def update_forests(
 def _update_tree(
     forests: Forests, prior: TreePrior, equation: int, tree: int, rng: Generator
 ) -> None:
-    leaves = remaining = forests.leaves[index(tree)]
-    move, place = rng.random(), rng.random()
+    remaining = forests.leaves[index(tree)]
     while remaining:
         release_leaf(forests, tree, first_true(remaining))
         remaining &= remaining - 1
-    if move < GROW or leaves == STUMP:
-        _split(forests, prior, equation, tree, _pick(leaves, place), rng)
-    elif move < GROW + PRUNE:
-        _prune(forests, prior, equation, tree, _pick(_twig_children(leaves), place) // 2, rng)
-    else:
-        _split(forests, prior, equation, tree, _pick(_twig_children(leaves), place) // 2, rng)
+    for _ in range(MOVES):
+        leaves, move, place = forests.leaves[index(tree)], rng.random(), rng.random()
+        growing = move < GROW or leaves == STUMP
+        node = _pick(leaves, place) if growing else _pick(_twig_children(leaves), place) // 2
+        if growing or move >= GROW + PRUNE:
+            _split(forests, prior, equation, tree, node, rng)
+        else:
+            _prune(forests, prior, equation, tree, node, rng)
     remaining = forests.leaves[index(tree)]
     while remaining:
         _draw_leaf(forests, prior.leaf_precision[equation], tree, first_true(remaining), rng)
