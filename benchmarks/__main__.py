@@ -19,6 +19,7 @@ BENCHMARKS = {
     "bvar_agreement": "var:agreement",
     "friedman": "trees:friedman",
     "modes": "deep_gp:modes",
+    "ar_sv_defaults": "ar_sv_defaults:compare",
     "sizes": "sizes:models",
     "engine": "pipeline:engine",
     "stages": "pipeline:stages",

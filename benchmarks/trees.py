@@ -17,7 +17,14 @@ from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.trees import Trees
 from rollcast.models.var.gibbs import new_design, start_errors, sweep
 
-BART = TreeVar(split_prior="uniform", volatility="constant", tails="normal", factors=0, min_leaf=1)
+BART = TreeVar(
+    split_prior="uniform",
+    volatility="constant",
+    tails="normal",
+    noise_floor=0,
+    factors=0,
+    min_leaf=1,
+)
 
 
 def _first_equation(design):
@@ -29,7 +36,7 @@ def _first_equation(design):
 def _draws(design, model, sweeps):
     """The error sd and every tenth fitted value."""
     rng = np.random.default_rng(1)
-    trees, errors = Trees(model, design), start_errors(model, design.y.shape, 4, rng)
+    trees, errors = Trees(model, design), start_errors(model, design, 4, rng)
     kept = []
     for _ in range(500 + sweeps):
         sweep(design.y, [trees], errors, rng)
@@ -40,10 +47,10 @@ def _draws(design, model, sweeps):
 def _seconds_a_sweep(design, model, sweeps):
     """Of one equation, with ten updated in each call as in a small VAR."""
     rng, design = np.random.default_rng(1), design._replace(y=design.y.repeat(10, axis=0))
-    trees, errors = Trees(model, design), start_errors(model, design.y.shape, 4, rng)
+    trees, errors = Trees(model, design), start_errors(model, design, 4, rng)
     for _ in range(500):
         sweep(design.y, [trees], errors, rng)
-    precision = errors.volatility.precision
+    precision = errors.weights
     work = cpu_seconds(lambda: [trees.update(design.y, precision, rng) for _ in range(sweeps)])
     return work / sweeps / 10
 

@@ -24,7 +24,7 @@ WARMUP = 500
 def _run(model, design, part, sweeps, record=lambda: 0):
     """Seconds a sweep after the warm-up, and what was recorded."""
     rng, kept = np.random.default_rng(1), []
-    errors = start_errors(model, design.y.shape, 4, rng)
+    errors = start_errors(model, design, 4, rng)
 
     def advance(count):
         for _ in range(count):
@@ -42,7 +42,7 @@ def _bvars(series, lags, factors, sweeps):
     design = new_design(y, lags, [0])
     part, scales = MinnesotaLinear(design, 1.0, 1.0), peer["scales"]
     part.prior.pattern[:] = scales[:, None] / (scales[design.source] * design.lag**2)
-    model = BvarSv(factors=factors, tails="normal")
+    model = BvarSv(factors=factors, tails="normal", noise_floor=0)
     ours = _run(model, design, part, sweeps, lambda: part.state.coefficients[0].copy())
     return ours, (peer["seconds"] / (WARMUP + sweeps), peer["draws"][WARMUP:])
 
@@ -61,7 +61,7 @@ def speed():
     factors = run_peer("factorstochvol", y=design.y.T, sweeps=2000)
     peer = (15 * trees["seconds"] + factors["seconds"]) / 2000
     for prior in ("uniform", "dart", "minnesota"):
-        model = TreeVar(split_prior=prior, tails="normal")
+        model = TreeVar(split_prior=prior, tails="normal", noise_floor=0)
         ours, _ = _run(model, design, Trees(model, design), 2000)
         against = f"{peer_name('dbarts')} + {peer_name('factorstochvol')}"
         yield _row(f"tree VAR, {prior}", ours, against, peer, "")

@@ -41,8 +41,8 @@ def test_paths_of_a_known_var_have_its_moments(rng):
     design = new_design(y, 2, [0, 1])
     part = Linear(design, np.ones((2, 4)))
     part.state.coefficients[:] = np.column_stack([SLOPES, np.ones(2)])
-    model = BvarSv(factors=1, volatility="constant", tails="normal")
-    errors = start_errors(model, design.y.shape, 4, rng)
+    model = BvarSv(factors=1, volatility="constant", tails="normal", noise_floor=0)
+    errors = start_errors(model, design, 4, rng)
     errors.loadings[:], errors.volatility.level[:2] = LOADINGS, np.log(OWN_VARIANCES)
     value, location, scale = np.stack(
         [simulate(design.latest, [part], errors, 5, rng) for _ in range(20_000)], axis=1
@@ -57,7 +57,9 @@ def test_paths_of_a_known_var_have_its_moments(rng):
 @pytest.mark.parametrize("prior", ["minnesota", "horseshoe"])
 def test_a_long_sample_recovers_a_known_var(prior, rng):
     y = known_var(3000, rng)
-    model = BvarSv(prior=prior, lags=2, tails="normal", volatility="constant", warmup=100)
+    model = BvarSv(
+        prior=prior, lags=2, tails="normal", noise_floor=0, volatility="constant", warmup=100
+    )
     paths = model.fit(window_of(10 * y + 100), 4, rng).value.reshape(-1, 2, 4)
     means, exact = exact_moments(y, 4)
     assert (paths.mean(axis=0) - 100) / 10 == pytest.approx(means, abs=0.2)

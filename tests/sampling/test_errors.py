@@ -48,14 +48,17 @@ def describe(parameters, h, inflation, loadings, errors):
     )  # fmt: skip
 
 
-def joint_distribution_z(prior, tails, series, factors, rng, sampler_prior=None, tamper=None):
+def joint_distribution_z(
+    prior, tails, series, factors, rng, sampler_prior=None, tamper=None, floor=0.0
+):
     rows = series + factors
     volatility = new_volatility(sampler_prior or prior, new_tails(tails, rows, PERIODS, 4), series)
-    state, visited = new_errors(volatility, rng), []
+    state, visited = new_errors(volatility, np.full(series, floor), rng), []
     tail = volatility.tails.dof if tails == "student" else volatility.tails.outlier_chance
     for _ in range(SIZE * (1 + factors)):
         shocks = rng.standard_normal((rows, PERIODS)) / np.sqrt(volatility.precision)
         errors = shocks[:series] + state.loadings.T @ shocks[series:]
+        errors += np.sqrt(floor) * rng.standard_normal(errors.shape)
         update_errors(state, errors, rng)
         if tamper:
             tamper(state)
@@ -67,7 +70,7 @@ def joint_distribution_z(prior, tails, series, factors, rng, sampler_prior=None,
     scales = rng.standard_cauchy((SIZE, factors, series)) * rng.standard_cauchy((SIZE, factors, 1))
     loadings = rng.normal(0, np.abs(scales))
     shocks = rng.normal(0, np.sqrt(np.exp(h) * inflation))
-    errors = shocks[:, :series] + loadings.mT @ shocks[:, series:]
+    errors = rng.normal(shocks[:, :series] + loadings.mT @ shocks[:, series:], np.sqrt(floor))
     ours = describe(*map(np.array, zip(*visited, strict=True)))
     return largest_z(ours, describe(parameters, h, inflation, loadings, errors))
 
@@ -83,10 +86,12 @@ def test_a_wrong_volatility_prior_is_seen(wrong, rng):
     assert joint_distribution_z(PRIOR, "normal", 1, 0, rng, PRIOR._replace(**wrong)) > DISAGREES
 
 
-@pytest.mark.parametrize(("factors", "stochastic"), [(2, True), (1, False)])
-def test_factors_keep_the_joint_distribution(factors, stochastic, rng):
+@pytest.mark.parametrize(
+    ("factors", "stochastic", "floor"), [(2, True, 0.0), (1, False, 0.0), (1, True, 0.7)]
+)
+def test_factors_keep_the_joint_distribution(factors, stochastic, floor, rng):
     prior = PRIOR._replace(stochastic=stochastic)
-    assert joint_distribution_z(prior, "normal", 2, factors, rng) < AGREES
+    assert joint_distribution_z(prior, "normal", 2, factors, rng, floor=floor) < AGREES
 
 
 def test_rescaling_factors_outside_the_gibbs_scheme_is_seen(rng):
@@ -97,7 +102,9 @@ def test_rescaling_factors_outside_the_gibbs_scheme_is_seen(rng):
 
 
 def test_future_log_variances_have_the_moments_of_an_autoregression(rng):
-    state = new_errors(new_volatility(PRIOR, new_tails("student", 1, PERIODS, 4), 1), rng)
+    state = new_errors(
+        new_volatility(PRIOR, new_tails("student", 1, PERIODS, 4), 1), np.zeros(1), rng
+    )
     state.volatility.level[0], state.volatility.log_variance[0, -1] = -1, 2
     variances = np.empty((20_000, 2, 1, 5))
     for draw in variances:

@@ -19,6 +19,8 @@ class BvarSv(VectorAutoregression):
     """Of the Gamma prior on the Minnesota prior's lambda1 and lambda2."""
     lambda_rate: float = Field(1.0, gt=0)
     """Its rate."""
+    noise_floor: float = Field(0.25, ge=0, le=1)
+    """The least sd of a series' own error, as a share of its autoregression's typical error."""
     warmup: int = Field(250, ge=0, le=10_000_000)
     """Sweeps that each chain discards."""
     thin: int = Field(1, ge=1, le=100_000)

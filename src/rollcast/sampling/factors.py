@@ -1,7 +1,8 @@
-"""Factor stochastic volatility: error_t = loadings' factor_t + shock_t.
+"""Factor stochastic volatility: error_t = loadings' factor_t + shock_t + noise_t.
 
 Loadings are unrestricted, under a horseshoe for each factor, so the order of the series does not
-matter. Only their products are identified, and only those are used.
+matter. Only their products are identified, and only those are used. The noise has a small fixed
+variance, a floor under each series' own.
 """
 
 import math
@@ -25,6 +26,8 @@ from rollcast.sampling.volatility import (
 
 class Errors(NamedTuple):
     volatility: Volatility  # of each series' own shock, then of each factor
+    floor: Floats  # (series,): the noise's variance
+    weights: Floats  # (series, periods): the precision of shock plus noise
     loadings: Floats  # (factors, series)
     factors: Floats  # (factors, periods)
     common: Floats  # (series, periods): loadings' factors
@@ -35,11 +38,13 @@ class Errors(NamedTuple):
     shocks: Floats  # (periods,)
 
 
-def new_errors(volatility: Volatility, rng: Generator) -> Errors:
+def new_errors(volatility: Volatility, floor: Floats, rng: Generator) -> Errors:
     series, periods = volatility.free_levels, volatility.precision.shape[1]
     factors = volatility.level.size - series
     return Errors(
         volatility=volatility,
+        floor=floor,
+        weights=1 / (1 / volatility.precision[:series] + floor[:, None]),
         loadings=rng.normal(0, 0.3, (factors, series)),
         factors=np.zeros((factors, periods)),
         common=np.zeros((series, periods)),
@@ -58,9 +63,7 @@ def update_errors(state: Errors, errors: Floats, rng: Generator) -> None:
     _draw_factors(state, errors, rng)
     for i in range(series):
         _draw_loadings(state, i, errors[i], rng)
-        for t in range(state.shocks.size):
-            state.shocks[t] = errors[i, t] - state.common[i, t]
-        update_volatility(state.volatility, i, state.shocks, rng)
+        _update_own_variance(state, i, errors[i], rng)
     for j in range(factors):
         update_horseshoe(state.shrinkage, j, state.loadings[j], rng)
         update_volatility(state.volatility, series + j, state.factors[j], rng)
@@ -71,7 +74,7 @@ def update_errors(state: Errors, errors: Floats, rng: Generator) -> None:
 @step
 def _draw_factors(state: Errors, errors: Floats, rng: Generator) -> None:
     (factors, series), periods = state.loadings.shape, errors.shape[1]
-    weights, sums = state.volatility.precision, state.sums
+    weights, sums = state.weights, state.sums
     # The sums over series come first, with time innermost, so that they vectorise.
     for j in range(factors):
         for t in range(periods):
@@ -82,7 +85,7 @@ def _draw_factors(state: Errors, errors: Floats, rng: Generator) -> None:
                 sums[j, factors, t] += loading * weights[i, t] * errors[i, t]
         for k in range(j + 1):
             for t in range(periods):
-                sums[j, k, t] = weights[series + j, t] if k == j else 0.0
+                sums[j, k, t] = state.volatility.precision[series + j, t] if k == j else 0.0
             for i in range(series):
                 product = state.loadings[j, i] * state.loadings[k, i]
                 for t in range(periods):
@@ -99,7 +102,7 @@ def _draw_factors(state: Errors, errors: Floats, rng: Generator) -> None:
 
 @step
 def _draw_loadings(state: Errors, i: int, errors: Floats, rng: Generator) -> None:
-    factors, weights, prior = state.factors, state.volatility.precision[i], state.shrinkage
+    factors, weights, prior = state.factors, state.weights[i], state.shrinkage
     for j in range(len(factors)):
         state.score[j] = _weighted_product(weights, factors[j], errors)
         for k in range(j + 1):
@@ -112,6 +115,22 @@ def _draw_loadings(state: Errors, i: int, errors: Floats, rng: Generator) -> Non
         loading = state.loadings[j, i] = state.score[j]
         for t in range(errors.size):
             state.common[i, t] += loading * factors[j, t]
+
+
+@step
+def _update_own_variance(state: Errors, i: int, errors: Floats, rng: Generator) -> None:
+    """Part the shock from the noise, for as long as it takes to draw the shock's volatility."""
+    floor, precision = state.floor[i], state.volatility.precision[i]
+    for t in range(errors.size):
+        state.shocks[t] = errors[t] - state.common[i, t]
+    if floor > 0:
+        for t in range(errors.size):
+            share = 1 / (1 + floor * precision[t])
+            spread = math.sqrt(share * floor)
+            state.shocks[t] = share * state.shocks[t] + spread * rng.standard_normal()
+    update_volatility(state.volatility, i, state.shocks, rng)
+    for t in range(errors.size):
+        state.weights[i, t] = precision[t] / (1 + floor * precision[t])
 
 
 @step

@@ -18,6 +18,8 @@ class VectorAutoregression(SampledModel):
     """Whether the log variance of each factor and each series' own shock is an AR(1)."""
     tails: Literal["normal", "student", "outliers"] = "student"
     """The law of those factors and shocks."""
+    noise_floor: float = Field(0.5, ge=0, le=1)
+    """The least sd of a series' own error, as a share of its autoregression's typical error."""
 
     @property
     def shortest_window(self) -> int:

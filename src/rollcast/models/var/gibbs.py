@@ -15,6 +15,8 @@ from rollcast.sampling.factors import Errors, new_errors, simulate_error_varianc
 from rollcast.sampling.tails import new_tails
 from rollcast.sampling.volatility import VolatilityPrior, new_volatility
 
+NORMAL_QUARTILE = 0.6745
+
 
 class Design(NamedTuple):
     """A window, standardised and lagged. Predictors run through all series, lag by lag."""
@@ -52,26 +54,34 @@ def new_design(standardised: Floats, lags: int, targets: Sequence[int]) -> Desig
     return Design(y, lagged[:-1], lagged[-1], lag + 1, source, np.array(targets))
 
 
+def own_residuals(design: Design, series: int) -> Floats:
+    """Of a series' autoregression, scaled up for the coefficients that it spends."""
+    y = design.y[series]
+    own = np.column_stack([design.predictors[:, design.source == series], np.ones(y.size)])
+    return (y - own @ np.linalg.lstsq(own, y)[0]) * np.sqrt(y.size / max(y.size - own.shape[1], 1))
+
+
 def start_errors(
-    model: VectorAutoregression, shape: tuple[int, ...], periods_per_year: int, rng: Generator
+    model: VectorAutoregression, design: Design, periods_per_year: int, rng: Generator
 ) -> Errors:
-    series, periods = shape
-    tails = new_tails(
-        model.tails, series + min(model.factors, series - 1), periods, periods_per_year
-    )
+    series, periods = design.y.shape
+    rows = series + min(model.factors, series - 1)
+    tails = new_tails(model.tails, rows, periods, periods_per_year)
     prior = VolatilityPrior(stochastic=model.volatility == "stochastic")
-    return new_errors(new_volatility(prior, tails, series), rng)
+    # Without a floor, trees and factors explain a series exactly, and the sampler then freezes.
+    residuals = [own_residuals(design, number) for number in range(series)]
+    typical = np.median(np.abs(residuals), axis=1) / NORMAL_QUARTILE
+    return new_errors(new_volatility(prior, tails, series), (model.noise_floor * typical) ** 2, rng)
 
 
 def sweep(y: Floats, parts: Sequence[Part], errors: Errors, rng: Generator) -> None:
     """Given the factors, the equations are independent weighted regressions."""
-    precision = errors.volatility.precision[: len(y)]
     unexplained = y - errors.common
     for part in parts:
         unexplained -= part.fit
     for part in parts:
         unexplained += part.fit
-        part.update(unexplained, precision, rng)
+        part.update(unexplained, errors.weights, rng)
         unexplained -= part.fit
     update_errors(errors, unexplained + errors.common, rng)
 
@@ -84,6 +94,7 @@ def simulate(
     variances = np.empty((2, errors.volatility.level.size, horizons))
     simulate_error_variances(errors, variances, rng)
     inflated = variances[1]
+    inflated[:series] += errors.floor[:, None]
     shocks = np.sqrt(inflated) * rng.standard_normal(inflated.shape)
     path = np.empty((3, series, horizons))
     path[0] = shocks[:series] + errors.loadings.T @ shocks[series:]
@@ -137,7 +148,7 @@ def sample_var(
     design = new_design((data - centre) / unit, model.lags, targets)
 
     def run(number: int, stream: Generator) -> Chain:
-        errors = start_errors(model, design.y.shape, window.periods_per_year, stream)
+        errors = start_errors(model, design, window.periods_per_year, stream)
         return run_chain(model, design, new_parts(design, number), errors, horizons, stream)
 
     chains = each_chain(run, model.chains, rng)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
-from rollcast.models.var.gibbs import Design
+from rollcast.models.var.gibbs import Design, own_residuals
 from rollcast.models.var.linear import Linear
 from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.metropolis import accept
@@ -33,7 +33,8 @@ class Minnesota(NamedTuple):
 class MinnesotaLinear(Linear):
     def __init__(self, design: Design, shape: float, rate: float) -> None:
         series = np.arange(len(design.y))
-        squares = np.array([_own_variance(design, number) for number in series])
+        residuals = [own_residuals(design, number) for number in series]
+        squares = np.mean(np.square(residuals), axis=1).clip(1e-6)  # lags fit a trend exactly
         self.prior = Minnesota(
             shape=shape,
             rate=rate,
@@ -51,14 +52,6 @@ class MinnesotaLinear(Linear):
     def record(self) -> dict[str, Floats]:
         own, others = np.outer(np.log(self.prior.lambdas), np.ones(len(self.fit)))
         return super().record() | {"log_lambda1": own, "log_lambda2": others}
-
-
-def _own_variance(design: Design, series: int) -> float:
-    y = design.y[series]
-    own = np.column_stack([design.predictors[:, design.source == series], np.ones(y.size)])
-    residuals = y - own @ np.linalg.lstsq(own, y)[0]
-    # The floor is for a series that its lags fit exactly, such as a trend.
-    return max(float(residuals @ residuals) / max(y.size - own.shape[1], 1), 1e-6)
 
 
 @kernel
