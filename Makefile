@@ -1,7 +1,7 @@
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test test-slow check bench lock
+.PHONY: run test test-slow check bench docs lock
 
 run: $(READY)
 	$(BIN)/rollcast run
@@ -21,6 +21,10 @@ check: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks
+
+docs: $(READY)
+	$(BIN)/rollcast schema > docs/study.schema.json
+	$(BIN)/rollcast schema --markdown > docs/reference.md
 
 lock: .uv/bin/uv
 	.uv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

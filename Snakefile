@@ -1,7 +1,7 @@
 from rollcast.workflow.launch import open_engine
 
 # The prepare phase. The rules see only the plans that it freezes.
-engine = open_engine(config, workflow.is_main_process)
+engine = open_engine(config)
 
 
 workdir: engine.results
@@ -10,10 +10,12 @@ workdir: engine.results
 include: "rules/fit.smk"
 include: "rules/evaluate.smk"
 include: "rules/report.smk"
+include: "rules/simulate.smk"
 
 
 onstart:
-    engine.start(workflow.cores)
+    outputs = [output for job in workflow.dag.needrun_jobs() for output in job.output]
+    engine.start(outputs, None if workflow.non_local_exec else workflow.cores)
 
 
 onsuccess:
@@ -26,11 +28,11 @@ onerror:
 
 
 rule all:
-    """Names every draw file too, so that a missing one is refitted."""
+    """Names the missing fits too, so that one is made even if its run's report exists."""
     default_target: True
     input:
-        [f"{plan.run_path}/manifest.json" for plan in engine.plans.values()],
-        [engine.draw_files(study) for study in engine.plans],
+        lambda _: [f"{name}/{plan.run_path}/manifest.json" for name, plan in engine.plans.items()],
+        lambda _: [output for study in engine.plans for output in engine.fit_outputs(study)],
     localrule: True
     run:
         for study in engine.plans:

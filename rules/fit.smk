@@ -1,8 +1,30 @@
+def minutes(wildcards, attempt):
+    return attempt * engine.minutes(wildcards.study, wildcards.model)
+
+
+def megabytes(wildcards, threads, attempt):
+    return attempt * threads * engine.plans[wildcards.study].models[wildcards.model].megabytes
+
+
 rule fit:
     """One model at one origin. The key in the file's name stands for all its inputs."""
     output:
         "{study}/draws/{model}/{origin}-{key}.parquet",
     wildcard_constraints:
         key="[0-9a-f]+",
+    resources:
+        runtime=minutes,
+        mem_mb=megabytes,
     run:
         engine.fit(wildcards.study, wildcards.model, wildcards.key)
+
+
+rule fit_batch:
+    """On a cluster: a share of one model's fits, since starting a job costs more than most."""
+    output:
+        touch("{study}/batches/{model}/{number}.done"),
+    resources:
+        runtime=minutes,
+        mem_mb=megabytes,
+    run:
+        engine.fit_batch(wildcards.study, wildcards.model, int(wildcards.number), threads)

@@ -1,4 +1,4 @@
-# US GDP growth: Gaussian processes of each depth against simple baselines.
+# US GDP growth: Gaussian processes of each depth against simple baselines. Needs no download.
 name: sample-gdp
 data:
   sample: macrodata
@@ -12,5 +12,5 @@ models:
   arima: {type: arima}
   ar_sv: {type: ar_sv}
   gp: {type: deep_gp, layers: 1}
-  dgp2: {type: deep_gp, layers: 2}
-  dgp3: {type: deep_gp, layers: 3}
+  dgp2: {type: deep_gp, layers: 2, chains: 4, max_chains: 4}  # a quarter of the usual effort
+  dgp3: {type: deep_gp, layers: 3, chains: 4, max_chains: 4}  # a quarter of the usual effort

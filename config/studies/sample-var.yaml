@@ -1,4 +1,4 @@
-# A small US VAR of trees, under each prior on which predictor a split uses.
+# A small US VAR of trees, under each prior on its splits. Needs no download.
 name: sample-var
 data:
   sample: macrodata

@@ -1,6 +1,6 @@
 """The error that users are shown as a message, without a traceback."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -25,3 +25,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
         return f"Did you mean {spellings[nearest[0]]}?"
     names = list(spellings.values())
     return f"Choose from {', '.join(names[:14])}{', ...' if len(names) > 14 else ''}."
+
+
+def some(names: Sequence[str], most: int = 4) -> str:
+    """A list that may be long, for a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -40,22 +40,34 @@ def source_path(module: str) -> Path:
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
+def without_prose(source: bytes) -> ast.Module:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [statement for statement in node.body if not _is_prose(statement)]
+    return tree
+
+
+@cache
+def module_source(module: str) -> bytes:
+    """Read once, so that what is stored with a run is what was hashed."""
+    return source_path(module).read_bytes()
+
+
 @cache
 def _parse(module: str) -> tuple[str, frozenset[str]]:
     """A module's code without its prose, and the project modules that it names."""
-    tree = ast.parse(source_path(module).read_bytes())
-    imports = set()
+    tree, imports = without_prose(module_source(module)), set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imports |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module:
             submodules = [f"{node.module}.{alias.name}" for alias in node.names]
             imports |= {name if _is_module(name) else node.module for name in submodules}
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = [statement for statement in node.body if not _is_prose(statement)]
     return ast.unparse(tree), frozenset(filter(_is_module, imports))
 
 
+@cache
 def _is_module(name: str) -> bool:
     # Comparing with the listing keeps `Window` apart from window.py where case is ignored.
     path = source_path(name)

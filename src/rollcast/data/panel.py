@@ -1,6 +1,6 @@
 """A data file as a table of periods by series."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,6 @@ from rollcast.data.layout import Layout, find_layout
 from rollcast.data.numbers import parse_number, settle_decimal
 from rollcast.data.periods import settle_periods
 from rollcast.errors import InputError, about, suggest
-from rollcast.fingerprint import file_digest
 from rollcast.settings import Settings
 
 
@@ -31,7 +30,6 @@ class Reading(Settings):
 @dataclass(frozen=True)
 class Panel:
     name: str  # of the file, for messages
-    sha256: str
     values: pd.DataFrame  # consecutive periods by series, NaN where missing
     codes: dict[str, str] = field(default_factory=dict)  # FRED's transform codes
     # A cell that is no number is an error only for those who use its series.
@@ -48,9 +46,10 @@ class Panel:
         return found
 
 
-def read_panel(path: Path, reading: Reading | None = None) -> Panel:
+def read_panel(path: Path, reading: Reading | None = None, called: str = "") -> Panel:
+    """Messages name the file as it is `called`, or by its path."""
     reading = reading or Reading()
-    with about(path):
+    with about(called or path):
         grid, layout = _choose_table(read_grids(path), reading.sheet)
         periods = settle_periods(layout.labels, reading.day_first)
         every_period = _refuse_gaps(periods, layout)
@@ -73,19 +72,17 @@ def read_panel(path: Path, reading: Reading | None = None) -> Panel:
                         "Correct it, or leave the cell empty."
                     )
             values[name] = column
-    return Panel(
-        str(path), file_digest(path), pd.DataFrame(values, every_period), layout.codes, unreadable
-    )
+    return Panel(called or str(path), pd.DataFrame(values, every_period), layout.codes, unreadable)
 
 
-def sample_panel() -> Panel:
+def sample_file() -> Path:
     """US quarterly data, 1959Q1-2009Q3, which statsmodels ships and which is public domain."""
     files = distribution("statsmodels")  # importing it would take a second
-    path = Path(str(files.locate_file("statsmodels/datasets/macrodata/macrodata.csv")))
-    return replace(read_panel(path), name="macrodata")
+    return Path(str(files.locate_file("statsmodels/datasets/macrodata/macrodata.csv")))
 
 
 def _choose_table(grids: list[Grid], sheet: str | None) -> tuple[Grid, Layout]:
+    sheet = sheet if grids[0].sheet else None  # among several files, it is meant for the workbook
     if sheet is not None and all(grid.sheet != sheet for grid in grids):
         raise InputError(f"it has no sheet {sheet}. {suggest(sheet, (g.sheet for g in grids))}")
     layouts = [(grid, find_layout(grid.rows)) for grid in grids if sheet in (None, grid.sheet)]

@@ -84,7 +84,8 @@ def parse_period(label: str, frequency: str) -> pd.Period:
     if not spelled or not certain or spelled.frequency not in (frequency, None):
         example = pd.Period("1984-12", frequency)
         raise InputError(
-            f"{label} is not a period of {FREQUENCY_NAMES[frequency]} data. Write it like {example}."
+            f"{label} is not a period of {FREQUENCY_NAMES[frequency]} data. "
+            f"Write it like {example}."
         )
     return pd.Period(year=spelled.year, month=spelled.month, freq="M").asfreq(frequency)
 

@@ -1,29 +1,54 @@
 """Average scores, always on a sample that all models share."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
+from rollcast.evaluation.forecasts import LOSSES
 from rollcast.evaluation.scores import gaussian_crps
+from rollcast.study.plan import WHOLE, Scoring
 
-SCORES = ["rmse", "mae", "crps"]
+SCORES = ["rmse", "mae", "crps"]  # those that have ratios to a baseline
 
 
-def common_sample(forecasts: pd.DataFrame) -> pd.DataFrame:
-    """The forecasts with an outcome that every model of their variable has made."""
-    known = forecasts[forecasts["actual"].notna()]
-    rivals = known.groupby("variable")["model"].transform("nunique")
-    return known[
-        known.groupby(["variable", "origin", "horizon"])["model"].transform("size") == rivals
+def common_sample(rows: pd.DataFrame, known: str = "actual") -> pd.DataFrame:
+    """The forecasts with an outcome that every model of their variable and horizon has made."""
+    rows = rows[rows[known].notna()]
+    rivals = rows.groupby(["variable", "horizon"])["model"].transform("nunique")
+    return rows[
+        rows.groupby(["variable", "horizon", "origin"])["model"].transform("size") == rivals
     ]
 
 
-def average_scores(forecasts: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+def samples(scored: pd.DataFrame, scoring: Scoring) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The whole sample, then each sub-sample. They go by the period that is forecast."""
+    yield WHOLE, scored
+    for name, rule in scoring.subsamples.items():
+        inside = scored["target"].between(rule["first"] or "0", rule["last"] or "9999")
+        if rule["recessions"] is not None:
+            inside &= scored["target"].map(scoring.recessions) == rule["recessions"]
+        yield name, scored[inside]
+
+
+def average(rows: pd.DataFrame, by: list[str], losses: list[str]) -> pd.DataFrame:
+    """A loss that any row lacks is absent. Origins are independent runs: errors add in squares."""
+    noise = [f"{name}_mc" for name in losses]
+    groups = rows[by + losses].join(rows[noise] ** 2).groupby(by, sort=False)
+    found, size = groups.mean(skipna=False), groups.size()
+    found[noise] = np.sqrt(found[noise].div(size, axis=0))
+    return pd.concat([size.rename("n"), found], axis=1).reset_index()
+
+
+def average_scores(scored: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Errors are those of the predictive mean. RMSE pools the squares, then takes the root."""
-    error = forecasts["actual"] - forecasts["mean"]
-    groups = forecasts.assign(rmse=error**2, mae=error.abs()).groupby(by, sort=False)
-    scores = groups[SCORES].mean().assign(rmse=lambda table: np.sqrt(table["rmse"]))
-    scores.insert(0, "n", groups.size())
-    return scores.reset_index()
+    found = average(scored, by, LOSSES)
+    found.columns = found.columns.str.replace("squared_error", "rmse").str.replace(
+        "absolute_error", "mae"
+    )
+    found["rmse"] = np.sqrt(found["rmse"])
+    found["rmse_mc"] /= 2 * found["rmse"]
+    return found[list(dict.fromkeys([*by, "n", *SCORES, *found]))]
 
 
 def relative_scores(scores: pd.DataFrame, baseline: str) -> pd.DataFrame:
@@ -33,12 +58,16 @@ def relative_scores(scores: pd.DataFrame, baseline: str) -> pd.DataFrame:
     return (scores[SCORES] / theirs[SCORES]).add_suffix("_ratio")
 
 
-def in_sample_scores(fitted: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
+def in_sample_scores(fitted: pd.DataFrame, data: pd.DataFrame) -> pd.DataFrame:
     """Of each fit on its own window, with the predictive taken as normal."""
-    known = outcomes.set_axis(outcomes.index.astype(str)).stack()
+    known = data.set_axis(data.index.astype(str)).stack()
     actual = known.reindex(pd.MultiIndex.from_frame(fitted[["period", "variable"]])).to_numpy()
+    error = np.abs(actual - fitted["mean"])
     crps = gaussian_crps(fitted["mean"].to_numpy(), fitted["sd"].to_numpy(), actual)
-    return average_scores(fitted.assign(actual=actual, crps=crps), ["model", "origin", "variable"])
+    losses = fitted.assign(rmse=error**2, mae=error, crps=crps)
+    groups = losses.groupby(["model", "origin", "variable"], sort=False)
+    found = groups[SCORES].mean(skipna=False)
+    return found.assign(rmse=np.sqrt(found["rmse"]), n=groups.size()).reset_index()
 
 
 def regime_scores(

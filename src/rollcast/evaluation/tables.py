@@ -1,70 +1,73 @@
-"""All of a run's tables, from one pass over its fits."""
+"""All of a run's tables."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-
-import numpy as np
 import pandas as pd
 
 from rollcast.evaluation.accuracy import (
+    SCORES,
+    average,
     average_scores,
     common_sample,
     in_sample_scores,
     regime_scores,
     relative_scores,
+    samples,
 )
-from rollcast.evaluation.convergence import diagnose
-from rollcast.evaluation.forecasts import summarise_forecast
-from rollcast.store.draws import StoredFit
-from rollcast.study.plan import Fit, Plan
+from rollcast.evaluation.collect import Collector, Reader, Tables
+from rollcast.evaluation.comparisons import compare
+from rollcast.evaluation.forecasts import LOSSES, QUANTILES
+from rollcast.evaluation.outcomes import Outcomes
+from rollcast.study.plan import WHOLE, Plan
 
-Tables = dict[str, pd.DataFrame]
+CELL = ["model", "variable", "horizon"]
 
 
-def evaluate(plan: Plan, outcomes: pd.DataFrame, fits: Iterable[tuple[Fit, StoredFit]]) -> Tables:
-    """Only one fit's draws are held at a time."""
-    tables = _collect(fits, outcomes)
-    scored = common_sample(tables["forecasts"])
-    scores = average_scores(scored, ["model", "variable", "horizon"])
-    ratios = {baseline: relative_scores(scores, baseline) for baseline in plan.baselines}
-    tables["scores"] = scores.join(ratios[plan.baselines[0]])
-    tables["relative_scores"] = pd.concat(
-        scores[["model", "variable", "horizon", "n"]].assign(baseline=baseline).join(ratio)
-        for baseline, ratio in ratios.items()
+def evaluate(plan: Plan, outcomes: Outcomes, read: Reader) -> Tables:
+    tables = Collector(plan, outcomes, read).tables()
+    forecasts = tables["forecasts"].dropna(subset="mean")  # an imported file may lack horizons
+    scored = common_sample(forecasts)
+    tables |= _score_tables(plan, scored) | compare(plan, scored)
+    tables["forecasts"] = forecasts.drop(
+        columns=[f"{name}_mc" for name in LOSSES if name != "crps"]
     )
-    tables["scores_by_origin"] = average_scores(scored, ["model", "variable", "origin"])
-    if "fitted" in tables:
-        tables["in_sample_scores"] = in_sample_scores(tables["fitted"], outcomes)
-    if "regimes" in tables and plan.recessions:
-        tables["regime_scores"] = regime_scores(tables["regimes"], plan.recessions, plan.frequency)
+    latest = forecasts[forecasts["origin"] == plan.origins[-1]]
+    tables["current"] = latest.loc[:, "model" : list(QUANTILES)[-1]]
+    if "energy" in tables:
+        joint = common_sample(tables["energy"], known="energy")
+        tables["energy"] = average(joint, ["model", "over", "variable", "horizon"], ["energy"])
+    if "fitted" in tables and not plan.real_time:
+        data = pd.DataFrame({name: outcomes.history(name) for name in plan.targets})
+        tables["in_sample_scores"] = in_sample_scores(tables["fitted"], data)
+    if "regimes" in tables and plan.scoring.recessions:
+        recessions = plan.scoring.recessions
+        tables["regime_scores"] = regime_scores(tables["regimes"], recessions, plan.frequency)
+    settings = pd.DataFrame([{"model": label} | model.grid for label, model in plan.models.items()])
+    label = "real-time" if plan.real_time else "revised"
+    return {name: _annotated(table, settings, label) for name, table in tables.items()}
+
+
+def _score_tables(plan: Plan, scored: pd.DataFrame) -> Tables:
+    baselines, by_sample = plan.scoring.baselines, {}
+    for name, rows in samples(scored, plan.scoring):
+        scores = average_scores(rows, CELL)
+        by_sample[name] = scores.join(relative_scores(scores, baselines[0]))
+    scores = by_sample.pop(WHOLE)
+    tables = {
+        "scores": scores,
+        "scores_by_origin": average_scores(scored, ["model", "variable", "origin"])[
+            ["model", "variable", "origin", "n", *SCORES]
+        ],
+        "relative_scores": pd.concat(
+            scores[[*CELL, "n"]].assign(baseline=baseline).join(relative_scores(scores, baseline))
+            for baseline in baselines
+        ),
+    }
+    if by_sample:
+        tables["subsample_scores"] = pd.concat(by_sample, names=["sample"]).reset_index("sample")
     return tables
 
 
-def _collect(fits: Iterable[tuple[Fit, StoredFit]], outcomes: pd.DataFrame) -> Tables:
-    """Stack each fit's forecasts, its diagnostics and whatever tables its model gave."""
-    pieces = defaultdict(list)
-    for fit, stored in fits:
-        forecast, names = stored.forecast, {"model": fit.model, "origin": fit.origin}
-        summary = summarise_forecast(stored, outcomes)
-        pieces["forecasts"].append(
-            names | {"vintage": fit.vintage or ""} | summary | {"key": fit.key}
-        )
-        diagnostics = diagnose(forecast, stored.lineage["targets"])
-        pieces["convergence"].append(names | {"variable": fit.variable or ""} | diagnostics)
-        names |= {"variable": fit.variable} if fit.variable else {}
-        for name, table in forecast.tables.items():
-            pieces[name].append(names | {column: table[column].to_numpy() for column in table})
-    return {name: _stack(parts) for name, parts in pieces.items()}
-
-
-def _stack(parts: list[dict[str, object]]) -> pd.DataFrame:
-    """Join columns, repeating scalars. A data frame for each fit would cost more than scoring."""
-    sizes = [max(map(np.size, part.values())) for part in parts]
-    columns = {}
-    for name in parts[0]:
-        values = [part[name] for part in parts]
-        if np.ndim(values[0]):
-            columns[name] = pd.Series(np.concatenate(values))
-        else:
-            columns[name] = pd.Series(values).repeat(sizes).reset_index(drop=True)
-    return pd.DataFrame(columns)
+def _annotated(table: pd.DataFrame, settings: pd.DataFrame, data: str) -> pd.DataFrame:
+    """A table that travels alone still says what its models are, and on what kind of data."""
+    if settings.shape[1] > 1:
+        table = table.merge(settings, on="model", how="left", suffixes=("", "_setting"))
+    return table.reset_index(drop=True).assign(data=data)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ class Forecast:
     """Draws, each array (chain, draw, target, horizon).
 
     `value` holds joint paths. Given all else in its draw, a value is location + scale * t(dof),
-    which is normal when dof is infinite.
+    which is normal when dof is infinite. A scale of NaN means that no such law is known.
     """
 
     value: Floats
@@ -70,7 +70,6 @@ class Forecast:
 class Model(Settings):
     """A model is its settings and `fit`. Import heavy libraries inside `fit`: planning skips it."""
 
-    multivariate: ClassVar[bool] = False
     compiled: ClassVar[bool] = False  # its kernels are compiled once, before the fits fan out
 
     type: str
@@ -80,6 +79,8 @@ class Model(Settings):
     """This model's window, in place of the study's."""
     draws: int = Field(2000, ge=2, le=1_000_000)
     """Paths to simulate."""
+    grid: dict[str, list[Any]] = {}
+    """Values to try for other settings. Each combination becomes a model."""
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         raise NotImplementedError
@@ -87,6 +88,15 @@ class Model(Settings):
     @property
     def shortest_window(self) -> int:
         return 4
+
+    @property
+    def is_multivariate(self) -> bool:
+        """If not, each target is a fit of its own, which sees that series alone."""
+        return False
+
+    def outside_code(self) -> dict[str, bytes]:
+        """Source files beyond rollcast's that determine the draws, by name."""
+        return {}
 
 
 class SampledModel(Model):

@@ -1,5 +1,7 @@
 """The model types that a study file can name. A new model is one more entry here."""
 
+from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import PydanticCustomError
@@ -10,8 +12,10 @@ from rollcast.models.arima import Arima
 from rollcast.models.base import Model
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.deep_gp import DeepGp
+from rollcast.models.imported import Imported
 from rollcast.models.markov_switching import MarkovSwitching
 from rollcast.models.naive import Mean, RandomWalk
+from rollcast.models.python import Python
 from rollcast.models.tree_var import TreeVar
 
 _MODELS: list[type[Model]] = [
@@ -23,20 +27,28 @@ _MODELS: list[type[Model]] = [
     DeepGp,
     BvarSv,
     TreeVar,
+    Python,
+    Imported,
 ]
 MODEL_TYPES = {model.model_fields["type"].default: model for model in _MODELS}
 
 
-def parse_model(given: Any) -> Model:
-    """A model from its settings, or from its type's name alone."""
+def installed_functions() -> dict[str, str]:
+    """Types that other packages register, and the function behind each."""
+    return {point.name.casefold(): point.value for point in entry_points(group="rollcast.models")}
+
+
+def parse_model(given: Any, folder: Path = Path()) -> Model:
+    """A model from its settings, or from its type's name alone. Its files are in `folder`."""
     if isinstance(given, Model):
         return given
     settings = given if isinstance(given, dict) else {"type": given or ""}
-    name = next(
-        (str(value) for key, value in settings.items() if str(key).casefold() == "type"), ""
-    )
-    if name.casefold() not in MODEL_TYPES:
-        problem = f"{name} is not a model type." if name else "this key is required."
-        context = {"key": "type", "problem": f"{problem} {suggest(name, MODEL_TYPES)}"}
-        raise PydanticCustomError("key", "{problem}", context)
-    return MODEL_TYPES[name.casefold()].model_validate(settings)
+    key = next((key for key in settings if str(key).casefold() == "type"), "type")
+    name = str(settings.get(key, "")).casefold()
+    if name in MODEL_TYPES:
+        return MODEL_TYPES[name].model_validate(settings, context={"folder": folder})
+    if name in (installed := installed_functions()):
+        return Python.model_validate({**settings, key: "python", "function": installed[name]})
+    problem = f"{name} is not a model type." if name else "this key is required."
+    context = {"key": "type", "problem": f"{problem} {suggest(name, [*MODEL_TYPES, *installed])}"}
+    raise PydanticCustomError("key", "{problem}", context)

@@ -1,7 +1,7 @@
 """What all figures share: a run's contents, colours, panels and the time axis."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from rollcast.data.periods import PER_YEAR
+from rollcast.evaluation.outcomes import Outcomes
 from rollcast.study.plan import Plan
 
-MOST_SHOWN = 12  # models in a figure, and variables with figures; the tables hold all
+MOST_SHOWN = 12  # models in a figure; the tables hold all
 # Okabe and Ito's colours, then some of Paul Tol's: all are safe for colour-blind readers.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"]
 PALETTE += ["#332288", "#999933", "#882255", "#44AA99", "#661100"]
@@ -32,6 +34,9 @@ STYLE = {
     "grid.color": "#ebebeb",
     "legend.frameon": False,
     "lines.linewidth": 1.4,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "rollcast",  # so that a figure's file is the same each time
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "text.parse_math": False,  # a $ in a series' name is text
 }
 
@@ -41,27 +46,23 @@ Named = Iterator[tuple[str, Figure]]
 @dataclass(frozen=True)
 class Run:
     plan: Plan
-    data: pd.DataFrame  # the transformed targets
+    outcomes: Outcomes
     tables: dict[str, pd.DataFrame]
 
     @cached_property
     def models(self) -> list[str]:
         """Those that figures show: in a large study, the baseline and the best by CRPS."""
-        labels = list(self.plan.models)
+        labels = [*self.plan.models, *self.plan.scoring.pools]
         ranked = self.tables["scores"].groupby("model")["crps_ratio"].mean().sort_values().index
-        kept = list(dict.fromkeys([self.plan.baselines[0], *ranked, *labels]))[:MOST_SHOWN]
+        kept = list(dict.fromkeys([self.plan.scoring.baselines[0], *ranked, *labels]))[:MOST_SHOWN]
         return [label for label in labels if label in kept]
 
     @cached_property
     def colours(self) -> dict[str, str]:
-        rivals = [label for label in self.models if label != self.plan.baselines[0]]
-        return dict(zip(rivals, cycle(PALETTE))) | {self.plan.baselines[0]: BASELINE_COLOUR}
+        rivals = [label for label in self.models if label != self.plan.scoring.baselines[0]]
+        return dict(zip(rivals, cycle(PALETTE))) | {self.plan.scoring.baselines[0]: BASELINE_COLOUR}
 
-    @cached_property
-    def origins(self) -> list[str]:
-        return sorted({fit.origin for fit in self.plan.fits})
-
-    def rows(self, table: str, **equal: str) -> pd.DataFrame:
+    def rows(self, table: str, **equal: object) -> pd.DataFrame:
         """The shown models' rows with the given values; none if the run has no such table."""
         if table not in self.tables:
             return pd.DataFrame(columns=["model"])
@@ -75,16 +76,16 @@ class Run:
         return 1970 + index.asi8 / PER_YEAR[self.plan.frequency]
 
     def describe(self, variable: str) -> str:
-        return f"{variable} ({self.plan.transforms[variable]})"
+        return f"{variable} ({self.plan.variables[variable]})"
 
     def time_axis(self, axes: Axes) -> None:
         """Shade recessions, and tick whole years."""
         axes.xaxis.get_major_locator().set_params(integer=True, nbins=6, steps=[1, 2, 5, 10])
-        if self.plan.recessions:
+        if self.plan.scoring.recessions:
             limits, half = axes.get_xlim(), 0.5 / PER_YEAR[self.plan.frequency]
             axes.fill_between(
-                self.years(list(self.plan.recessions)) - half,
-                np.array(list(self.plan.recessions.values()), float),
+                self.years(list(self.plan.scoring.recessions)) - half,
+                np.array(list(self.plan.scoring.recessions.values()), float),
                 step="post",
                 transform=axes.get_xaxis_transform(),
                 color="#00000018",
@@ -108,6 +109,11 @@ def panels(
     for unused in grid[count:]:
         unused.remove()
     return figure, grid[:count]
+
+
+def model_legend(figure: Figure, run: Run, models: Iterable[str]) -> None:
+    keys = [Patch(color=run.colours[model], label=model) for model in models]
+    figure.legend(handles=keys, loc="outside right center", handlelength=1)
 
 
 def by_model(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:

@@ -8,51 +8,45 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rollcast.study.plan import Plan
+from rollcast.report.verdict import convergence_warnings, verdict
+from rollcast.study.plan import WHOLE, Plan
 
-MOST_VARIABLES = 6
-
-
-def print_summary(console: Console, results: Path, plan: Plan) -> None:
-    folder = results / plan.run_path
-    scores = pd.read_parquet(folder / "scores.parquet")
-    for variable in plan.targets[:MOST_VARIABLES]:
-        rows = scores[scores["variable"] == variable]
-        if rows.empty:
-            console.print(
-                f"{plan.name}: no outcome of {variable} is known yet, so it has no scores."
-            )
-        else:
-            console.print(_score_table(plan, variable, rows))
-    if len(plan.targets) > MOST_VARIABLES:
-        console.print(f"scores.csv has {len(plan.targets) - MOST_VARIABLES} more variables.")
-    fits = pd.read_parquet(folder / "convergence.parquet", columns=["model", "problems"])
-    problems = fits.assign(problem=fits["problems"].str.split("; ")).explode("problem")
-    for (model, problem), rows in problems[problems["problem"] != ""].groupby(
-        ["model", "problem"], sort=False
-    ):
-        console.print(
-            f"{model}: {problem} in {len(rows)} of {sum(fits['model'] == model)} fits",
-            style="yellow",
-        )
-    latest = results / plan.name / "latest"
-    console.print(f"Tables and figures: {latest}", soft_wrap=True)
+MOST_VARIABLES, MOST_MODELS = 6, 15
 
 
-def _score_table(plan: Plan, variable: str, rows: pd.DataFrame) -> Table:
-    first, last = rows["horizon"].min(), rows["horizon"].max()
-    title = f"\n{plan.name}: {variable} ({plan.transforms[variable]}), {rows['n'].max()} origins"
-    table = Table("model", title=Text(title, "bold"), title_justify="left", box=box.SIMPLE_HEAD)
-    headings = [f"RMSE\nh={first}", f"MAE\nh={first}", f"CRPS\nh={first}", f"CRPS\nh={last}"]
-    for heading in [*headings, "CRPS\nall h", f"ratio to\n{plan.baselines[0]}"]:
-        table.add_column(heading, justify="right")
-    overall = rows.groupby("model", sort=False)["crps"].mean()
-    for model, part in rows.groupby("model", sort=False):
-        near, far = part.iloc[0], part.iloc[-1]
-        ratio = overall[model] / overall.get(plan.baselines[0], float("nan"))
-        figures = [near["rmse"], near["mae"], near["crps"], far["crps"], overall[model], ratio]
-        style = "bold" if model == overall.idxmin() else None
-        table.add_row(
-            str(model), *(f"{x:.3f}" if pd.notna(x) else "" for x in figures), style=style
-        )
+def print_summary(console: Console, study: Path, plan: Plan) -> None:
+    scores, comparisons, convergence = (
+        pd.read_parquet(study / plan.run_path / f"{name}.parquet")
+        for name in ("scores", "comparisons", "convergence")
+    )
+    comparisons = comparisons[comparisons["sample"] == WHOLE]
+    for variable, transform in list(plan.variables.items())[:MOST_VARIABLES]:
+        rows, compared = (table[table["variable"] == variable] for table in (scores, comparisons))
+        kind = "real-time" if plan.real_time else "revised"
+        console.print(f"\n{plan.name}: {variable} ({transform}), {kind} data", style="bold")
+        if len(rows):
+            console.print(_score_table(rows, compared, plan.scoring.baselines[0]))
+        console.print(" ".join(verdict(plan, compared, rows)))
+    if len(plan.variables) > MOST_VARIABLES:
+        console.print(f"\nThe report has {len(plan.variables) - MOST_VARIABLES} more variables.")
+    console.print()
+    for line in convergence_warnings(convergence):
+        console.print(line, style="yellow")
+    console.print(f"Report, tables and figures: {study / 'latest' / 'report.html'}", soft_wrap=True)
+
+
+def _score_table(scores: pd.DataFrame, comparisons: pd.DataFrame, baseline: str) -> Table:
+    first = scores[scores["horizon"] == scores["horizon"].min()].set_index("model")
+    overall = comparisons.query("horizon == 0 and loss == 'crps'").set_index("model")
+    rows = first[["n", "rmse", "mae", "crps"]].join(overall[["mean", "ratio"]])
+    table, step = (
+        Table("model", box=box.SIMPLE_HEAD, show_edge=False),
+        f"h={scores['horizon'].min()}",
+    )
+    for heading in ("n", "RMSE", "MAE", "CRPS"):
+        table.add_column(f"{heading}\n{step}", justify="right")
+    for heading in ("CRPS\nall h", f"ratio to\n{baseline}"):
+        table.add_column(Text(heading), justify="right")
+    for model, size, *figures in rows.sort_values("mean").head(MOST_MODELS).itertuples():
+        table.add_row(model, str(size), *(f"{x:.3f}" if pd.notna(x) else "" for x in figures))
     return table

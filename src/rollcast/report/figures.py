@@ -2,38 +2,63 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from rollcast.report import inclusion_figures, score_figures, series_figures
-from rollcast.report.canvas import MOST_SHOWN, STYLE, Run
+from rollcast.report import evidence_figures, inclusion_figures, score_figures, series_figures
+from rollcast.report.canvas import STYLE, Run
 from rollcast.store.atomic import atomically
 
-FIGURES = [
-    series_figures.history,
-    score_figures.scores_by_horizon,
-    score_figures.losses_by_horizon,
-    series_figures.fans,
-    series_figures.in_sample_fit,
-    series_figures.time_warp,
-    series_figures.regimes,
-    inclusion_figures.inclusion_by_lag,
-    inclusion_figures.inclusion_by_origin,
-]
+MOST_DRAWN = 8  # variables with figures, the study's first; the tables and the page hold all
+FIGURES = {  # by section of the report
+    "scores": [
+        score_figures.scores_by_horizon,
+        evidence_figures.loss_paths,
+        score_figures.losses_by_horizon,
+    ],
+    "calibration": [evidence_figures.calibration],
+    "forecasts": [series_figures.fans],
+    "inclusion": [inclusion_figures.inclusion_by_lag, inclusion_figures.inclusion_by_origin],
+    "fits": [
+        series_figures.history,
+        series_figures.in_sample_fit,
+        series_figures.time_warp,
+        series_figures.regimes,
+    ],
+}
 
 
-def write_figures(run: Run, folder: Path) -> None:
+class Drawn(NamedTuple):
+    stem: str  # of its files
+    section: str
+    variable: str | None
+    title: str
+
+
+def write_figures(run: Run, folder: Path) -> list[Drawn]:
+    drawn = []
+
+    def keep(figure: Figure, stem: str, section: str, variable: str | None) -> None:
+        save_figure(figure, folder / stem)
+        drawn.append(Drawn(stem, section, variable, figure.get_suptitle()))
+
     with mpl.rc_context(STYLE):
-        for variable, stem in file_stems(run.plan.targets[:MOST_SHOWN]).items():
-            for draw in FIGURES:
-                for name, figure in draw(run, variable):
-                    save_figure(figure, folder / f"{stem}-{name}.png")
+        for variable, stem in file_stems(list(run.plan.variables)[:MOST_DRAWN]).items():
+            for section, drawers in FIGURES.items():
+                for name, figure in (named for draw in drawers for named in draw(run, variable)):
+                    keep(figure, f"{stem}-{name}", section, variable)
+        for name, figure in evidence_figures.pool_weights(run):
+            keep(figure, name, "fits", None)
+    return drawn
 
 
-def save_figure(figure: Figure, path: Path) -> None:
-    with atomically(path) as scratch:
-        figure.savefig(scratch, format="png")
+def save_figure(figure: Figure, stem: Path) -> None:
+    for kind, metadata in [("png", None), ("svg", {"Date": None})]:
+        with atomically(stem.with_name(f"{stem.name}.{kind}")) as scratch:
+            figure.savefig(scratch, format=kind, metadata=metadata)
+        figure.set_layout_engine(None)  # laying out is most of the cost, and once is enough
 
 
 def file_stems(names: list[str]) -> dict[str, str]:

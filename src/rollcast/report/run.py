@@ -1,48 +1,53 @@
-"""Write a run's folder: first its tables, then its figures and manifest."""
+"""Write a run's folder: first its tables, then its figures, report and manifest."""
 
-import json
-from collections.abc import Iterable
+import platform
+from importlib.metadata import distributions
 from pathlib import Path
 
-import pandas as pd
-
-from rollcast.data.transforms import transformed
+from rollcast.evaluation.collect import Reader
+from rollcast.evaluation.columns import describe_tables
+from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import evaluate
-from rollcast.fingerprint import file_digest
 from rollcast.report.canvas import Run
 from rollcast.report.figures import write_figures
-from rollcast.store.atomic import PARTIAL, write_text
-from rollcast.store.draws import StoredFit
-from rollcast.store.formats import RUN_FORMAT
+from rollcast.report.latex import write_latex
+from rollcast.report.page import render_page
+from rollcast.store.atomic import write_text
+from rollcast.store.manifest import MANIFEST, REPORT, seal
 from rollcast.store.snapshots import read_snapshot
 from rollcast.store.tables import read_tables, write_table
-from rollcast.study.plan import Fit, Plan
+from rollcast.study.plan import Plan
 
 
-def write_tables(results: Path, plan: Plan, fits: Iterable[tuple[Fit, StoredFit]]) -> None:
-    tables = evaluate(plan, _outcomes(results, plan), fits)
+def write_tables(study: Path, plan: Plan, read: Reader) -> None:
+    tables = evaluate(plan, _outcomes(study, plan), read)
     # The workflow takes the scores as the sign that all tables are there.
     for name in sorted(tables, key=lambda name: name == "scores"):
-        write_table(results / plan.run_path, name, tables[name])
+        write_table(study / plan.run_path, name, tables[name])
 
 
-def write_report(results: Path, plan: Plan) -> None:
-    folder = results / plan.run_path
-    write_figures(Run(plan, _outcomes(results, plan), read_tables(folder)), folder / "figures")
+def write_report(study: Path, plan: Plan) -> None:
+    folder = study / plan.run_path
+    run = Run(plan, _outcomes(study, plan), read_tables(folder))
+    figures = write_figures(run, folder / "figures")
+    write_latex(run, folder / "latex")
     write_text(folder / "study.yaml", plan.study_text)
-    manifest = folder / "manifest.json"
-    own = [path for path in folder.rglob("*.*") if path.suffix != PARTIAL and path != manifest]
-    inputs = [plan.plan_path, plan.snapshot_path, *map(plan.draws_path, plan.fits)]
-    files = {
-        path.relative_to(results / plan.name).as_posix(): file_digest(path)
-        for path in [*sorted(own), *(results / name for name in inputs)]
-    }
-    contents = {"format": RUN_FORMAT, "study": plan.name, "run": plan.key, "source": plan.source}
-    write_text(manifest, json.dumps(contents | {"files": files}, indent=1))
+    write_text(folder / "environment.txt", _environment())
+    write_text(folder / "columns.md", describe_tables({k: list(t) for k, t in run.tables.items()}))
+    own = sorted(path for path in folder.rglob("[!.]*.*") if path.name not in (MANIFEST, REPORT))
+    files = [path.relative_to(study).as_posix() for path in own]
+    files += [plan.path, plan.snapshot_path, *plan.code_paths, *(fit.path for fit in plan.fits)]
+    about = {"study": plan.name, "run": plan.key, "sources": plan.sources}
+    about["figures"] = {figure.stem: figure.variable for figure in figures}
+    seal(study, plan.run_path, files, render_page(run, figures, folder / "figures"), about)
 
 
-def _outcomes(results: Path, plan: Plan) -> pd.DataFrame:
-    raw = read_snapshot(results / plan.snapshot_path, plan.frequency)
-    return transformed(raw, {name: plan.transforms[name] for name in plan.targets}).loc[
-        plan.start :
-    ]
+def _outcomes(study: Path, plan: Plan) -> Outcomes:
+    return Outcomes(plan, read_snapshot(study / plan.snapshot_path, plan.frequency))
+
+
+def _environment() -> str:
+    """As a requirements file."""
+    system = f"# Python {platform.python_version()} on {platform.system()} {platform.machine()}"
+    packages = sorted({f"{package.name}=={package.version}" for package in distributions()})
+    return "\n".join([system, *packages, ""])

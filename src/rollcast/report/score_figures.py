@@ -1,10 +1,9 @@
 """How accurate each model is, by horizon."""
 
 import numpy as np
-from matplotlib.patches import Patch
 
 from rollcast.evaluation.accuracy import SCORES, common_sample
-from rollcast.report.canvas import Named, Run, by_model, panels
+from rollcast.report.canvas import Named, Run, by_model, model_legend, panels
 
 
 def scores_by_horizon(run: Run, variable: str) -> Named:
@@ -16,10 +15,10 @@ def scores_by_horizon(run: Run, variable: str) -> Named:
     figure, grid = panels(len(SCORES), title, size=(3.6, 3), share=False)
     for axes, score in zip(grid, SCORES, strict=True):
         for model, part in by_model(rows):
-            axes.plot(part["horizon"], part[score], ".-", color=run.colours[model], label=model)
+            axes.plot(part["horizon"], part[score], ".-", color=run.colours[model])
         axes.set(title=score.upper(), xlabel="horizon")
         axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
-    figure.legend(handles=grid[0].lines, loc="outside right center")
+    model_legend(figure, run, rows["model"].unique())
     yield "scores", figure
 
 
@@ -28,21 +27,17 @@ def losses_by_horizon(run: Run, variable: str) -> Named:
     if rows.empty:
         return
     rows = rows[rows["horizon"].isin(np.linspace(1, run.plan.horizons, 12).round())]
-    rows = rows.assign(error=(rows["actual"] - rows["mean"]).abs())
     horizons, models = sorted(set(rows["horizon"])), by_model(rows)
     title = f"{run.describe(variable)}: losses over origins (median, quartiles, 5% and 95%)"
     figure, grid = panels(2, title, columns=1, size=(10.5, 2.7), share=False)
     width = 0.8 / len(models)
     for axes, (loss, name) in zip(
-        grid, [("error", "Absolute error"), ("crps", "CRPS")], strict=True
+        grid, [("absolute_error", "Absolute error"), ("crps", "CRPS")], strict=True
     ):
         for number, (model, part) in enumerate(models):
             low, q1, median, q3, high = (
-                part.groupby("horizon")[loss]
-                .quantile([0.05, 0.25, 0.5, 0.75, 0.95])
-                .unstack()
-                .to_numpy()
-                .T
+                part.groupby("horizon")[loss].quantile(level).reindex(horizons)
+                for level in (0.05, 0.25, 0.5, 0.75, 0.95)
             )
             at = np.arange(len(horizons)) + (number + 0.5) * width - 0.4
             axes.vlines(at, low, high, color=run.colours[model], linewidth=0.8)
@@ -51,6 +46,5 @@ def losses_by_horizon(run: Run, variable: str) -> Named:
         axes.set(title=name, xticks=range(len(horizons)), xticklabels=horizons, ylim=(0, None))
         axes.grid(axis="x", visible=False)
     grid[-1].set_xlabel("horizon")
-    keys = [Patch(color=run.colours[model], label=model) for model, _ in models]
-    figure.legend(handles=keys, loc="outside right center")
+    model_legend(figure, run, rows["model"].unique())
     yield "losses", figure

@@ -6,14 +6,16 @@ Numba drop reference counting, which otherwise costs more than a tree update doe
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import binding
 from platformdirs import user_cache_path
 
-from rollcast.fingerprint import code_digest
+from rollcast.fingerprint import code_digest, digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,15 +33,26 @@ _OPTIONS = {
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    # Numba checks only a function's own file, so an edited callee would stay stale.
-    # A folder named after the digest of all imported code cannot.
-    root = Path(os.environ.get("ROLLCAST_CACHE") or user_cache_path("rollcast"))
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(root / "kernels" / code_digest(function.__module__)[:16])
+    folder, usual = _cache_folder(function.__module__), numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder)
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = usual
+
+
+def _cache_folder(module: str) -> Path | None:
+    """None if it cannot be written to; the kernel is then compiled in each process.
+
+    Numba checks only a function's own file, so an edited callee would stay stale, and unlike
+    machines could race on one index. A folder for each version of the code and each CPU cannot.
+    """
+    machine = [numba.__version__, binding.get_host_cpu_features().flatten()]
+    root = Path(os.environ.get("ROLLCAST_CACHE") or user_cache_path("rollcast"))
+    folder = root / "kernels" / digest([code_digest(module), *machine])[:16]
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else None
 
 
 def step(function: Function) -> Function:

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rollcast.errors import InputError
 from rollcast.models.base import Forecast
 from rollcast.store.atomic import atomically
 from rollcast.store.formats import DRAW_FORMAT
@@ -21,27 +22,28 @@ _LINEAGE, _DIGEST = b"rollcast.lineage", b"rollcast.sha256"
 _TRACES, _TABLE = b"rollcast.traces", b"rollcast.table."
 
 
-class DamagedDraws(Exception):
+class DamagedDraws(InputError):
     """A draw file is not what was written."""
 
 
 @dataclass(frozen=True)
 class StoredFit:
     forecast: Forecast
-    lineage: dict[str, Any]
+    lineage: dict[str, Any]  # names at least the targets, and the first horizon
+
+    def as_table(self) -> pa.Table:
+        chain, draw, variable, step = np.indices(self.forecast.value.shape, np.int32).reshape(4, -1)
+        return pa.table({
+            "chain": chain,
+            "draw": draw,
+            "variable": pa.DictionaryArray.from_arrays(variable, self.lineage["targets"]),
+            "horizon": step + np.int32(self.lineage["first_horizon"]),
+            **{name: getattr(self.forecast, name).astype(np.float32).ravel() for name in MEASURES},
+        })  # fmt: skip
 
 
 def write_draws(path: Path, forecast: Forecast, lineage: dict[str, Any]) -> None:
-    """`lineage` must name the fit's targets, and its first horizon."""
-    shape = forecast.value.shape
-    chain, draw, variable, step = np.indices(shape, np.int32).reshape(4, -1)
-    table = pa.table({
-        "chain": chain,
-        "draw": draw,
-        "variable": pa.DictionaryArray.from_arrays(variable, lineage["targets"]),
-        "horizon": step + np.int32(lineage["first_horizon"]),
-        **{name: getattr(forecast, name).astype(np.float32).ravel() for name in MEASURES},
-    })  # fmt: skip
+    table, shape = StoredFit(forecast, lineage).as_table(), forecast.value.shape
     described = {"format": DRAW_FORMAT, "shape": shape, "warnings": forecast.warnings, **lineage}
     traces = pd.DataFrame({name: trace.ravel() for name, trace in forecast.traces.items()})
     metadata = {
@@ -67,17 +69,19 @@ def write_draws(path: Path, forecast: Forecast, lineage: dict[str, Any]) -> None
         writer.add_key_value_metadata(metadata)
 
 
-def read_draws(path: Path) -> StoredFit:
+def read_draws(path: Path, key: str) -> StoredFit:
     try:
         with pq.ParquetFile(path) as file:
             table, stored = file.read(use_threads=False), file.metadata.metadata
-        metadata = {key: value for key, value in stored.items() if key.startswith(b"rollcast.")}
+        metadata = {name: text for name, text in stored.items() if name.startswith(b"rollcast.")}
         intact = metadata.pop(_DIGEST) == _contents_digest(table, metadata)
     except (OSError, KeyError, ValueError, AttributeError, pa.ArrowException) as error:
         raise DamagedDraws(f"{path} cannot be read: {error}") from error
     if not intact:
         raise DamagedDraws(f"{path} does not match its digest")
     lineage = json.loads(metadata[_LINEAGE])
+    if lineage["key"] != key:
+        raise DamagedDraws(f"{path} holds another fit")
     shape = lineage["shape"]
     value, location, scale, dof = (table[name].to_numpy().reshape(shape) for name in MEASURES)
     traces = _extract(metadata[_TRACES])
@@ -88,18 +92,13 @@ def read_draws(path: Path) -> StoredFit:
         dof,
         {name: traces[name].to_numpy().reshape(shape[:2]) for name in traces.column_names},
         {
-            key.removeprefix(_TABLE).decode(): _extract(embedded).to_pandas(use_threads=False)
-            for key, embedded in metadata.items()
-            if key.startswith(_TABLE)
+            name.removeprefix(_TABLE).decode(): _extract(embedded).to_pandas(use_threads=False)
+            for name, embedded in sorted(metadata.items())
+            if name.startswith(_TABLE)
         },
         tuple(lineage["warnings"]),
     )
     return StoredFit(forecast, lineage)
-
-
-def read_lineage(path: Path) -> dict[str, Any]:
-    """The lineage alone, unchecked."""
-    return dict(json.loads(pq.read_metadata(path).metadata[_LINEAGE]))
 
 
 def _embed(frame: pd.DataFrame) -> bytes:

@@ -12,6 +12,9 @@ from rollcast.errors import InputError, about
 from rollcast.study.schema import Study
 
 MAX_KILOBYTES = 500
+NAME = "use only letters, digits, _, - and . in a name"
+FORMS = dict.fromkeys(["fred_qd", "fred_md"], "write the vintage like 2026-02")
+FORMS["function"] = "write it like my_model.py:forecast"
 
 
 def read_study(path: Path) -> tuple[Study, str]:
@@ -24,9 +27,9 @@ def read_study(path: Path) -> tuple[Study, str]:
         text = str(from_path(path).best() or "")
         document = _parse(text)
         try:
-            return Study.model_validate(document), text
+            return Study.model_validate(document, context={"folder": path.parent}), text
         except ValidationError as error:
-            raise InputError(_explain(error, document)) from None
+            raise InputError(explain(error, document)) from None
 
 
 def _parse(text: str) -> CommentedMap:
@@ -44,7 +47,7 @@ def _parse(text: str) -> CommentedMap:
     return document
 
 
-def _explain(error: ValidationError, document: CommentedMap) -> str:
+def explain(error: ValidationError, document: dict[str, Any]) -> str:
     """The first problem. A key that allows several kinds of value fails once for each."""
     problems = [(_locate(problem, document), problem) for problem in error.errors()]
     keys, line = problems[0][0]
@@ -59,12 +62,13 @@ def _locate(problem: Any, document: Any) -> tuple[list[str], int]:
     steps = [*problem["loc"], *([problem["ctx"]["key"]] if problem["type"] == "key" else [])]
     keys, line = [], 0
     for step in map(str, steps):
-        given = document if isinstance(document, CommentedMap) else {}
+        given = document if isinstance(document, dict) else {}
         alike = [key for key in given if str(key).casefold() == step.casefold()]
         if alike:
             key = step if step in alike else alike[0]
             # A key that came by a YAML merge has no line of its own.
-            line = (document.lc.data or {}).get(key, [line - 1])[0] + 1
+            if isinstance(document, CommentedMap):
+                line = (document.lc.data or {}).get(key, [line - 1])[0] + 1
             document = document[key]
             keys.append(str(key))
         elif problem["type"] in ("missing", "key") and step == steps[-1]:
@@ -75,7 +79,7 @@ def _locate(problem: Any, document: Any) -> tuple[list[str], int]:
 def _reword(problem: Any) -> str:
     plain = {
         "missing": "this key is required",
-        "string_pattern_mismatch": "use only letters, digits, _, - and . in a name",
+        "string_pattern_mismatch": FORMS.get(str(problem["loc"][-1:] and problem["loc"][-1]), NAME),
         "model_type": "should be a block of keys and values",
         "dict_type": "should be a block of keys and values",
     }

@@ -3,62 +3,109 @@
 import json
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from rollcast.errors import InputError
 from rollcast.fingerprint import digest
+from rollcast.store.formats import RUN_FORMAT
 
 KEY_LENGTH = 16
+WHOLE = "all"  # the sample that is no sub-sample
 
 
 class Fit(NamedTuple):
-    """One job. Its key covers everything that determines its draws."""
+    """One job. Its paths are within the study's folder."""
 
     model: str  # the label
     origin: str  # horizons count from here
-    key: str
+    key: str  # covers everything that determines its draws
+    inputs: str  # covers all of that but code and libraries
     first: str  # period of the window
     last: str  # period of the window: the origin, unless a vintage ends early
-    vintage: str | None  # None for a study on one file of revised data
+    vintage: str  # empty for revised data
     variable: str | None  # the one series of a univariate fit
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.origin}-{self.key}.parquet"
+
+    @property
+    def path(self) -> str:
+        return f"draws/{self.model}/{self.file_name}"
+
+    @property
+    def log_path(self) -> str:
+        return f"logs/{self.model}/{self.origin}-{self.key}.log"
+
+    def describe(self) -> str:
+        return f"{self.model}{f' for {self.variable}' if self.variable else ''} at {self.origin}"
 
 
 @dataclass(frozen=True)
 class PlannedModel:
     settings: dict[str, Any]  # with every default filled in
+    grid: dict[str, str]
+    window: int | str
     series: list[str]
     targets: list[str]
     code: str  # digest of the code that fits it
     compiled: bool
+    seconds: float  # a guess at one fit's cost, like the next
+    megabytes: int
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """What can change without a refit."""
+
+    release: int | str
+    recessions: dict[str, bool]  # by period, if the study names an indicator
+    baselines: list[str]
+    nested: list[str]
+    pools: dict[str, dict[str, Any]]  # weights, models and power
+    quantities: dict[str, dict[str, str]]  # series and transform
+    subsamples: dict[str, dict[str, Any]]  # first, last and recessions
+    thresholds: dict[str, float]
+    code: str
 
 
 @dataclass(frozen=True)
 class Plan:
     name: str
     study_text: str
-    source: dict[str, str]  # where the data came from, and its digest
+    sources: list[dict[str, str]]  # each file's name and digest, and when it was downloaded
     snapshot: str  # digest of the stored copy of the series in use
     frequency: str
     start: str
     transforms: dict[str, str]
     targets: list[str]
-    recessions: dict[str, bool]  # by period, if the study names an indicator
     horizons: int
     seed: int
-    baselines: list[str]
     models: dict[str, PlannedModel]
     fits: list[Fit]
     libraries: dict[str, str]
-    evaluation_code: str
+    kept_code: list[str]  # digests of the older code behind fits that the study keeps
+    scoring: Scoring
     notes: list[str]
+    format: int = RUN_FORMAT
 
     def to_json(self) -> str:
         return json.dumps({f.name: getattr(self, f.name) for f in fields(self)}, default=asdict)
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
-        stored = json.loads(text)
-        models = {label: PlannedModel(**model) for label, model in stored["models"].items()}
-        return cls(**stored | {"models": models, "fits": [Fit(*fit) for fit in stored["fits"]]})
+    def read(cls, path: Path) -> Self:
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format"] > RUN_FORMAT:
+                raise InputError(f"{path} is from a later rollcast. Upgrade to read it.")
+            models = {label: PlannedModel(**model) for label, model in stored["models"].items()}
+            fits, scoring = [Fit(*fit) for fit in stored["fits"]], Scoring(**stored["scoring"])
+            return cls(**stored | {"models": models, "fits": fits, "scoring": scoring})
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} cannot be read as a plan: {error}") from error
 
     @cached_property
     def key(self) -> str:
@@ -66,25 +113,56 @@ class Plan:
         return digest(self.to_json())[:KEY_LENGTH]
 
     @cached_property
-    def _by_key(self) -> dict[tuple[str, str], Fit]:
-        return {(fit.model, fit.key): fit for fit in self.fits}
+    def fits_by_model(self) -> dict[str, dict[str, Fit]]:
+        """Each model's fits, by key."""
+        found: dict[str, dict[str, Fit]] = {label: {} for label in self.models}
+        for fit in self.fits:
+            found[fit.model][fit.key] = fit
+        return found
 
-    def find_fit(self, model: str, key: str) -> Fit:
-        return self._by_key[model, key]
+    @cached_property
+    def origins(self) -> list[str]:
+        return sorted({fit.origin for fit in self.fits})
 
-    # Paths within the results folder
+    @property
+    def real_time(self) -> bool:
+        return bool(self.fits[0].vintage)
 
-    def draws_path(self, fit: Fit) -> str:
-        return f"{self.name}/draws/{fit.model}/{fit.origin}-{fit.key}.parquet"
+    @property
+    def variables(self) -> dict[str, str]:
+        """Everything that is scored, with its transform."""
+        derived = {name: how["transform"] for name, how in self.scoring.quantities.items()}
+        return {name: self.transforms[name] for name in self.targets} | derived
+
+    def series_of(self, fit: Fit) -> tuple[dict[str, str], list[str]]:
+        """The series that a fit sees, with their transforms, and its targets."""
+        model = self.models[fit.model]
+        series, targets = ([fit.variable],) * 2 if fit.variable else (model.series, model.targets)
+        return {name: self.transforms[name] for name in series}, targets
+
+    # Paths within the study's folder
 
     @property
     def run_path(self) -> str:
-        return f"{self.name}/runs/{self.key}"
+        return f"runs/{self.key}"
 
     @property
-    def plan_path(self) -> str:
-        return f"{self.name}/plans/{self.key}.json"
+    def path(self) -> str:
+        return plan_path(self.key)
 
     @property
     def snapshot_path(self) -> str:
-        return f"{self.name}/data/{self.snapshot}.parquet"
+        return f"data/{self.snapshot}.parquet"
+
+    @property
+    def code_paths(self) -> list[str]:
+        codes = {model.code for model in self.models.values()} | set(self.kept_code)
+        return sorted(map(code_path, codes))
+
+
+def plan_path(run: str) -> str:
+    return f"plans/{run}.json"
+
+
+def code_path(code: str) -> str:
+    return f"code/{code}.zip"

@@ -1,187 +1,158 @@
 """Turn a study and its data into a plan: every fit, with its key."""
 
-import hashlib
-from collections.abc import Iterator
-from functools import cache
-from importlib.metadata import version
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from rollcast.data.panel import read_panel, sample_panel
-from rollcast.data.periods import frequency_of, periods_per_year
-from rollcast.data.transforms import periods_lost
-from rollcast.errors import InputError, about
-from rollcast.fingerprint import code_digest, digest
-from rollcast.models.base import Model
-from rollcast.store.formats import DRAW_FORMAT
+from rollcast.data.periods import frequency_of
+from rollcast.data.vintages import REVISED
+from rollcast.errors import InputError, about, some
+from rollcast.models.base import Forecast
+from rollcast.models.imported import Imported
 from rollcast.store.snapshots import snapshot_digest
+from rollcast.study.code import library_versions, model_code, model_sources
+from rollcast.study.costs import guess_megabytes, guess_seconds
 from rollcast.study.file import read_study
-from rollcast.study.plan import KEY_LENGTH, Fit, Plan, PlannedModel
-from rollcast.study.sample import Sample, find_series, select_sample
+from rollcast.study.fits import plan_fits
+from rollcast.study.grids import Variant, expand_grids
+from rollcast.study.history import History
+from rollcast.study.imports import import_fits
+from rollcast.study.plan import Fit, Plan, PlannedModel
+from rollcast.study.sample import Sample, find_names, select_sample
 from rollcast.study.schema import Study
+from rollcast.study.scoring import plan_scoring
+from rollcast.study.sources import Sources, When
 
-NUMERICAL_LIBRARIES = ("numba", "numpy", "pandas", "scipy", "statsmodels")
 MAX_FITS = 1_000_000
 
 
 class Planned(NamedTuple):
+    """A plan, and what is stored with it."""
+
     plan: Plan
-    raw: pd.DataFrame  # what its snapshot holds
+    path: Path  # of the study file
+    vintages: dict[str, pd.DataFrame]
+    code: dict[str, dict[str, bytes]]  # the files behind each digest
+    imported: dict[Fit, Forecast]
 
 
-def plan_study(path: Path) -> Planned:
-    """Read and check a study and its data. Nothing is written."""
+def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
+    """Read and check a study and its data. Nothing is written but downloads."""
     study, text = read_study(path)
-    panel = (
-        read_panel(path.parent / study.data.path, study.data) if study.data.path else sample_panel()
-    )
+    sources = Sources(path.parent, results, download)
     with about(path):
-        sample = select_sample(study, panel)
-        indicator = study.data.recessions
-        recessions = _recessions(path.parent / indicator, sample) if indicator else {}
-        libraries = library_versions()
-        models, fits = {}, list[Fit]()
-        for label, model in study.models.items():
+        variants = expand_grids(study.models, path.parent)
+        sample = select_sample(study, sources.vintages(study.data))
+        if len(variants) * len(sample.origins) > MAX_FITS:
+            raise InputError(f"it has over {MAX_FITS:,} fits. Split it into several studies.")
+        models, fits, imported = {}, list[Fit](), dict[Fit, Forecast]()
+        for label, variant in variants.items():
             with about(f"models.{label}"):
-                models[label] = _plan_model(model, sample)
-                fits += _plan_fits(label, models[label], study, sample, libraries)
-            if len(fits) > MAX_FITS:
-                raise InputError(f"it has over {MAX_FITS:,} fits. Split it into several studies.")
-        for target in sample.targets:  # a gap among the outcomes would silently shrink the sample
-            sample.check([target], sample.origins[0], sample.raw[target].last_valid_index())
-    plan = Plan(
-        name=study.name,
-        study_text=text,
-        source={"name": study.data.path or panel.name, "sha256": panel.sha256},
-        snapshot=snapshot_digest(sample.raw),
-        frequency=frequency_of(sample.raw.index),
-        start=str(sample.start),
-        transforms=sample.transforms,
-        targets=sample.targets,
-        recessions=recessions,
-        horizons=study.horizons,
-        seed=study.seed,
-        baselines=study.baselines,
-        models=models,
-        fits=fits,
-        libraries=libraries,
-        evaluation_code=evaluation_code(),
-        notes=sample.notes,
-    )
-    return Planned(plan, sample.raw)
+                model = variant.model
+                planned = models[label] = _plan_model(variant, study, sample)
+                if isinstance(model, Imported):
+                    file = sources.get(model.path)
+                    found = import_fits(label, model, planned, file, sample, study.horizons)
+                    fits, imported = [*fits, *found], imported | found
+                else:
+                    fits += plan_fits(label, model, planned, study, sample)
+        _refuse_gaps_in_outcomes(sample)
+        scoring = plan_scoring(study, sample, models, sources)
+        vintages = {label: vintage.raw for label, vintage in sample.vintages.items()}
+        plan = Plan(
+            name=study.name,
+            study_text=text,
+            sources=sources.records,
+            snapshot=snapshot_digest(vintages),
+            frequency=frequency_of(sample.periods),
+            start=str(sample.periods[sample.start]),
+            transforms=sample.transforms,
+            targets=sample.targets,
+            horizons=study.horizons,
+            seed=study.seed,
+            models=models,
+            fits=fits,
+            libraries=library_versions(),
+            kept_code=[],
+            scoring=scoring,
+            notes=sample.notes + _vintage_notes(sample),
+        )
+        with about("keep_fits"):
+            for run in study.keep_fits:
+                plan = _keep_fits(plan, History(results / study.name), run)
+    code = {models[label].code: variant.model for label, variant in variants.items()}
+    return Planned(plan, path, vintages, {k: model_sources(m) for k, m in code.items()}, imported)
 
 
-@cache
-def library_versions() -> dict[str, str]:
-    """Minor versions: a patch release should not refit a study."""
-    return {name: ".".join(version(name).split(".")[:2]) for name in NUMERICAL_LIBRARIES}
-
-
-def model_code(model: Model) -> str:
-    """Digest of the model's code, and of the code that makes its window and random stream."""
-    return digest([code_digest(type(model).__module__), code_digest("rollcast.study.windows")])
-
-
-def evaluation_code() -> str:
-    return code_digest("rollcast.report.run")
-
-
-def _plan_model(model: Model, sample: Sample) -> PlannedModel:
+def _plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
+    model, known = variant.model, list(sample.transforms)
     with about("series"):
-        series = find_series(model.series or list(sample.transforms), list(sample.transforms))
+        series = find_names(model.series or known, known, "data.series")
     targets = [name for name in sample.targets if name in series]
     if not targets:
-        raise InputError(f"series: it holds no target. Add one of {', '.join(sample.targets)}.")
-    # The fits' own dates and series stand for these two, so that equal fits get equal keys.
-    settings = model.model_dump(mode="json", exclude={"series", "window"})
+        raise InputError(f"series: it holds no target. Add one of {some(sample.targets)}.")
+    # The fits' own dates and series stand for these, so that equal fits get equal keys.
+    settings = model.model_dump(mode="json", exclude={"series", "window", "grid"})
+    window = model.window or study.window
+    periods = window if isinstance(window, int) else max(sample.origins) + 1 - sample.start
+    size, stored = (len(series), len(targets)) if model.is_multivariate else (1, 1)
     return PlannedModel(
-        settings,
-        series if model.multivariate else targets,
-        targets,
-        model_code(model),
-        model.compiled,
+        settings=settings,
+        grid=variant.grid,
+        window=window,
+        series=series if model.is_multivariate else targets,
+        targets=targets,
+        code=model_code(model),
+        compiled=model.compiled,
+        seconds=round(guess_seconds(settings, periods, size), 3),
+        megabytes=guess_megabytes(settings, periods, size, stored * study.horizons),
     )
 
 
-def _plan_fits(
-    label: str, planned: PlannedModel, study: Study, sample: Sample, libraries: dict[str, str]
-) -> Iterator[Fit]:
-    model = study.models[label]
-    spans = _window_spans(model, study, sample)
-    sample.check(planned.series, sample.raw.index[spans[0][0]], sample.origins[-1])
-    periods = sample.raw.index.astype(str).tolist()
-    for variable in [None] if model.multivariate else planned.targets:
-        series, targets = (
-            ([variable], [variable]) if variable else (planned.series, planned.targets)
-        )
-        transforms = [(name, sample.transforms[name]) for name in series]
-        shared = [
-            planned.settings,
-            planned.code,
-            libraries,
-            DRAW_FORMAT,
-            study.horizons,
-            study.seed,
-        ]
-        base = digest([*shared, transforms, targets])
-        # Raw values, since logarithms differ in the last bit between CPUs.
-        columns = [
-            (sample.raw[name].to_numpy("<f8") + 0.0, periods_lost(how, sample.raw.index))
-            for name, how in transforms
-        ]
-        data = sample.data[series].to_numpy()
-        for first, last in spans:
-            _refuse_constant(data[first : last + 1], series, periods[first], periods[last])
-            key = hashlib.sha256(f"{base} {periods[first]} {periods[last]}".encode())
-            for values, lost in columns:
-                key.update(values[first - lost : last + 1])
-            name = key.hexdigest()[:KEY_LENGTH]
-            yield Fit(label, periods[last], name, periods[first], periods[last], None, variable)
+def _refuse_gaps_in_outcomes(sample: Sample) -> None:
+    """One would silently shrink the sample that is scored."""
+    latest = list(sample.vintages.values())[-1]
+    for target in sample.targets:
+        latest.refuse_gaps([target], min(sample.origins) + 1, latest.span([target])[1])
 
 
-def _window_spans(model: Model, study: Study, sample: Sample) -> list[tuple[int, int]]:
-    """The first and last row of each origin's window."""
-    length, rows = model.window or study.window, sample.raw.index
-    start, origin = (sample.start - rows[0]).n, sample.origins[0]
-    available = (origin - sample.start).n + 1
-    if start < 0:
-        raise InputError(f"data.start is {sample.start}, but {sample.source} begins in {rows[0]}.")
-    if isinstance(length, int) and length > available:
-        raise InputError(
-            f"window is {length}, but {sample.start} to {origin} is {available} periods. "
-            f"Shorten it, or set origins.first to {sample.start + length - 1}."
-        )
-    shortest = length if isinstance(length, int) else available
-    if shortest < model.shortest_window:
-        raise InputError(
-            f"the window to {origin} is too short: it has {shortest} periods, and this model needs "
-            f"{model.shortest_window}. Lengthen it, or set a later origins.first."
-        )
-    lasts = rows.get_indexer(sample.origins).tolist()
-    return [(last + 1 - length if isinstance(length, int) else start, last) for last in lasts]
+def _vintage_notes(sample: Sample) -> list[str]:
+    series = list(sample.transforms)
+    spans = {
+        date: (origin, *sample.vintages[date].span(series))
+        for origin, date in sample.origins.items()
+        if date != REVISED
+    }
+    notes = {
+        "start late, so their windows are shorter": [
+            date for date, (_, first, _) in spans.items() if first > sample.start
+        ],
+        "end early, so their fits forecast the missing periods too": [
+            date for date, (origin, _, last) in spans.items() if last < origin
+        ],
+    }
+    return [f"Some vintages {what}: {some(dates)}." for what, dates in notes.items() if dates]
 
 
-def _refuse_constant(window: np.ndarray, series: list[str], first: str, last: str) -> None:
-    low, high = window.min(axis=0), window.max(axis=0)
-    constant = high - low <= 1e-10 * np.abs(high)  # as a trend's growth is, but for rounding
-    if constant.any():
-        raise InputError(
-            f"{series[constant.argmax()]} is constant from {first} to {last}, so it has no variance "
-            "to estimate. Leave it out, or lengthen the window."
-        )
-
-
-def _recessions(path: Path, sample: Sample) -> dict[str, bool]:
-    """Whether each period is mostly in recession."""
-    with about("data.recessions"):
-        panel = read_panel(path)
-        indicator = panel.values[panel.find(panel.values.columns[0])].dropna()
-        if panel.values.shape[1] > 1 or not indicator.isin([0, 1]).all():
-            raise InputError(f"{path} should hold one series, of 0 and 1.")
-        if periods_per_year(indicator.index) < periods_per_year(sample.raw.index):
-            raise InputError(f"{path} has a lower frequency than the data.")
-    share = indicator.groupby(indicator.index.asfreq(frequency_of(sample.raw.index))).mean()
-    return {str(period): bool(value >= 0.5) for period, value in share.loc[sample.start :].items()}
+def _keep_fits(plan: Plan, history: History, run: str) -> Plan:
+    """Let a run's fits stand in for those that differ only in code or libraries."""
+    old = history.plan(run)
+    stored = {fit.inputs: fit for fit in old.fits if (history.folder / fit.path).exists()}
+    stored = {
+        fit.inputs: stored[fit.inputs]
+        for fit in plan.fits
+        if fit.inputs in stored
+        and stored[fit.inputs].key != fit.key
+        and plan.models[fit.model].settings["type"] != "imported"
+    }
+    if not stored:
+        return plan
+    code = {old.models[fit.model].code for fit in stored.values()}
+    return replace(
+        plan,
+        fits=[fit._replace(key=stored.get(fit.inputs, fit).key) for fit in plan.fits],
+        kept_code=sorted({*plan.kept_code, *old.kept_code, *code}),
+        notes=[*plan.notes, f"{len(stored)} fits are kept from run {old.key}, on older code."],
+    )

@@ -1,137 +1,167 @@
-"""The part of a data file that a study uses, checked before any job starts."""
+"""The part of the data that a study uses: its series, periods, origins and their vintages."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 
 import pandas as pd
 
 from rollcast.data.panel import Panel
 from rollcast.data.periods import frequency_of, parse_period
-from rollcast.data.transforms import TRANSFORMS, periods_lost, resolve_transform, transformed
-from rollcast.errors import InputError, about, suggest
-from rollcast.study.schema import Study
+from rollcast.data.transforms import periods_lost, resolve_transform, transformed
+from rollcast.data.vintages import REVISED, published_in, under_one_name
+from rollcast.errors import InputError, about, some, suggest
+from rollcast.study.checks import Vintage
+from rollcast.study.schema import Data, Study
 
 
 @dataclass(frozen=True)
 class Sample:
-    source: str  # the file's name, for messages
-    raw: pd.DataFrame  # the study's series as published, up to data.end
+    periods: pd.PeriodIndex  # which every vintage has as its rows, up to data.end
+    vintages: dict[str, Vintage]
     transforms: dict[str, str]
     targets: list[str]
-    start: pd.Period
-    origins: pd.PeriodIndex
+    start: int  # a row, like the origins
+    origins: dict[int, str]  # with the vintage that each trains on
     notes: list[str]  # choices made for the user
 
-    @cached_property
-    def data(self) -> pd.DataFrame:
-        return transformed(self.raw, self.transforms)
 
-    def check(self, series: list[str], first: pd.Period, last: pd.Period) -> None:
-        """Refuse a span in which a series has no transformed value, and name the cell at fault."""
-        for name in series:
-            values = self.data[name].reindex(pd.period_range(first, last))
-            if values.hasnans:
-                raise InputError(
-                    f"{self.source}: {self._fault(name, values.index[values.isna()][0])}"
-                )
-
-    def _fault(self, name: str, period: pd.Period) -> str:
-        how, published = self.transforms[name], self.raw[name]
-        needed = published.reindex(
-            pd.period_range(period - periods_lost(how, published.index), period)
-        )
-        if TRANSFORMS[how].takes_logs and (needed <= 0).any():
-            at = needed.index[needed <= 0][-1]
-            return f"{name} is {needed[at]:g} in {at}, and {how} takes its log. Use level or diff."
-        if not needed.hasnans:
-            return f"{how} of {name} is not finite in {period}. Use level or diff."
-        at, first = needed.index[needed.isna()][-1], self.data[name].first_valid_index()
-        if first is not None and period < first:
-            return f"{name} has no {how} before {first}. Set data.start to that or later."
-        return f"{name} has no value in {at}. Fill it in, or keep data.start and the origins clear of it."
-
-
-def select_sample(study: Study, panel: Panel) -> Sample:
-    def period(key: str, label: str | None) -> pd.Period | None:
-        with about(key):
-            return parse_period(label, frequency_of(panel.values.index)) if label else None
-
-    start, end = period("data.start", study.data.start), period("data.end", study.data.end)
-    first, last = (
-        period("origins.first", study.origins.first),
-        period("origins.last", study.origins.last),
-    )
-    raw = panel.values.loc[:end]
-    if first not in raw.index:
-        span = (
-            f"from {panel.values.index[0]} to {min(panel.values.index[-1], end or first + 10**4)}"
-        )
-        raise InputError(f"origins.first: {first} is outside the data, which runs {span}.")
-    if isinstance(study.data.series, dict):
-        transforms = _named_series(study.data.series, panel)
-    else:
-        transforms = _complete_series(study, panel, start, first)
-    data = transformed(raw, transforms)
-    if empty := [name for name in data if data[name].isna().all()]:
-        Sample(panel.name, raw, transforms, [], first, raw.index, []).check(empty, first, first)
-
-    notes = []
-    published = raw[list(transforms)].apply(pd.Series.last_valid_index)
-    if last is None:
-        last = max(published.min(), first)
-        if ragged := list(published.index[published < published.max()]):
-            names = ", ".join(published[ragged].sort_values().index[:4]) + ", ..." * (
-                len(ragged) > 4
-            )
-            notes.append(f"Origins end at {last}, since later values are missing for {names}.")
-    if not first <= last <= raw.index[-1]:
+def select_sample(study: Study, panels: dict[str, Panel]) -> Sample:
+    periods = _all_periods(panels)
+    end = _row("data.end", study.data.end, periods)
+    periods = periods if end is None else periods[: max(end, 0) + 1]
+    start = _row("data.start", study.data.start, periods)
+    first = _row("origins.first", study.origins.first, periods) or 0
+    if not 0 <= first < len(periods):
+        span = f"{periods[0]} to {periods[-1]}"
+        raise InputError(f"origins.first: {periods[0] + first} is outside the data, {span}.")
+    if start is not None and start < 0:
         raise InputError(
-            f"origins.last: {last} should be between origins.first and {raw.index[-1]}."
+            f"data.start is {periods[0] + start}, but the data begins in {periods[0]}."
         )
-    if start is None:
-        start = max(_first_computable(raw[name], how) for name, how in transforms.items())
-    if start > first:
-        raise InputError(f"origins.first: {first} is before the first observation, {start}.")
+    if REVISED not in panels:
+        panels = _from_period(panels, periods[first] + study.data.publication_lag)
+    transforms, vintages, notes = _select_series(study.data, panels, periods, start, first)
     with about("targets"):
-        targets = find_series(study.targets or list(transforms), list(transforms))
-    origins = pd.period_range(first, last)[:: study.origins.every]
-    return Sample(panel.name, raw[list(transforms)], transforms, targets, start, origins, notes)
+        targets = find_names(study.targets or list(transforms), list(transforms), "data.series")
+
+    last = _row("origins.last", study.origins.last, periods)
+    if last is not None and not first <= last < len(periods):
+        raise InputError(f"origins.last: it should be between origins.first and {periods[-1]}.")
+    if REVISED in vintages:
+        last = _last_complete(vintages[REVISED], first, notes) if last is None else last
+        origins = dict.fromkeys(range(first, last + 1, study.origins.every), REVISED)
+    else:
+        rows = range(first, len(periods) if last is None else last + 1, study.origins.every)
+        origins = _choose_vintages(vintages, rows, study.data.publication_lag, notes)
+    if start is None:
+        start = vintages[next(iter(origins.values()))].span(list(transforms))[0]
+    if start > first:
+        raise InputError(
+            f"origins.first: it is before the first observation, {periods[0] + start}."
+        )
+    return Sample(periods, vintages, transforms, targets, start, origins, notes)
 
 
-def find_series(asked: list[str], known: list[str]) -> list[str]:
-    """Names from among the study's series, in the study's order and spelling."""
+def find_names(asked: list[str], known: list[str], among: str) -> list[str]:
+    """Known names in their own order and spelling, whatever the case they were asked in."""
     spelling = {name.casefold(): name for name in known} | {name: name for name in known}
     found = {name: spelling.get(name, spelling.get(name.casefold())) for name in asked}
     for name, match in found.items():
         if match is None:
-            raise InputError(f"{name} is not among data.series. {suggest(name, known)}")
-    return [name for name in known if name in found.values()]
+            raise InputError(f"{name} is not among {among}. {suggest(name, known)}")
+    matches = set(found.values())
+    return [name for name in known if name in matches]
 
 
-def _first_computable(published: pd.Series, how: str) -> pd.Period:
-    return published.first_valid_index() + periods_lost(how, published.index)
+def _row(key: str, label: str | None, periods: pd.PeriodIndex) -> int | None:
+    with about(key):
+        return (parse_period(label, frequency_of(periods)) - periods[0]).n if label else None
 
 
-def _named_series(asked: dict[str, str], panel: Panel) -> dict[str, str]:
-    transforms = {}
+def _all_periods(panels: dict[str, Panel]) -> pd.PeriodIndex:
+    rows = [panel.values.index for panel in panels.values()]
+    if len(set(map(frequency_of, rows))) > 1:
+        raise InputError("data.vintages: they differ in frequency. Set data.frequency.")
+    return pd.period_range(min(row[0] for row in rows), max(row[-1] for row in rows))
+
+
+def _from_period(panels: dict[str, Panel], first: pd.Period) -> dict[str, Panel]:
+    later = {label: p for label, p in panels.items() if published_in(label, first.freq) >= first}
+    if not later:
+        raise InputError(
+            f"origins.first: it needs a vintage from {first}; the last is {max(panels)}."
+        )
+    return later
+
+
+def _select_series(
+    data: Data, panels: dict[str, Panel], periods: pd.PeriodIndex, start: int | None, origin: int
+) -> tuple[dict[str, str], dict[str, Vintage], list[str]]:
+    """Names and transform codes are the earliest vintage's, so a new one cannot change them."""
+    asked, notes = data.series, []
+    if isinstance(asked, str):
+        asked = _complete_series(data, next(iter(panels.values())), periods, start, origin)
+    for name in asked if REVISED not in panels else []:
+        panels, renamed = under_one_name(panels, name, data.aliases.get(name, []))
+        notes += renamed
+    transforms, earliest, vintages = {}, next(iter(panels.values())), {}
     for name, how in asked.items():
         with about(f"data.series.{name}"):
-            found = panel.find(name)
-            transforms[found] = resolve_transform(how, panel.codes.get(found))
-    return transforms
+            found = earliest.find(name)
+            transforms[found] = resolve_transform(how, earliest.codes.get(found))
+    for label, panel in panels.items():
+        with about("data.series (data.aliases names a renamed series)"):
+            raw = panel.values[[panel.find(name) for name in transforms]].reindex(periods)
+        vintages[label] = Vintage(panel.name, raw.set_axis(list(transforms), axis=1), transforms)
+    return transforms, vintages, notes
 
 
 def _complete_series(
-    study: Study, panel: Panel, start: pd.Period | None, origin: pd.Period
+    data: Data, panel: Panel, periods: pd.PeriodIndex, start: int | None, origin: int
 ) -> dict[str, str]:
     """Every series that the first window has in full, under the file's own transform codes."""
     with about("data.exclude"):
-        excluded = find_series(study.data.exclude, list(panel.values))
-    codes = {name: "fred" for name in panel.values if name not in excluded}
-    transforms = _named_series(codes, panel)
-    lost = max((periods_lost(how, panel.values.index) for how in transforms.values()), default=0)
-    window = transformed(panel.values, transforms).loc[start or panel.values.index[lost] : origin]
+        excluded = find_names(data.exclude, list(panel.values), "the file's series")
+    with about("data.series"):
+        transforms = {
+            name: resolve_transform("fred", panel.codes.get(name))
+            for name in panel.values
+            if name not in excluded and name not in panel.unreadable
+        }
+    lost = max((periods_lost(how, periods) for how in transforms.values()), default=0)
+    window = transformed(panel.values, transforms).loc[
+        periods[0] + (start or lost) : periods[origin]
+    ]
     complete = window.columns[window.notna().all() & (window.nunique() > 1)]
     if complete.empty:
         raise InputError("data.series: no series is complete in the first window. Set data.start.")
     return {name: transforms[name] for name in complete}
+
+
+def _last_complete(vintage: Vintage, first: int, notes: list[str]) -> int:
+    ends = {name: vintage.span([name])[1] for name in vintage.transforms}
+    last = max(min(ends.values()), first)
+    if last < max(ends.values()):
+        ragged = some([name for name, end in ends.items() if end <= last])
+        period = vintage.raw.index[last]
+        notes.append(f"Origins end at {period}, since later values are missing for {ragged}.")
+    return last
+
+
+def _choose_vintages(
+    vintages: dict[str, Vintage], rows: range, lag: int, notes: list[str]
+) -> dict[int, str]:
+    """Of the period `lag` after an origin: the first vintage that reaches it, or else the last."""
+    periods = next(iter(vintages.values())).raw.index
+    by_origin, chosen = defaultdict(list), {}
+    for label in vintages:
+        by_origin[(published_in(label, periods.freq) - periods[0]).n - lag].append(label)
+    for row in filter(by_origin.__contains__, rows):
+        offered = [(label, vintages[label]) for label in by_origin[row]]
+        full = (label for label, v in offered if v.span(list(v.transforms))[1] >= row)
+        chosen[row] = next(full, offered[-1][0])
+    if not chosen:
+        raise InputError(f"origins: none has a vintage. The first is {next(iter(vintages))}.")
+    if bare := [str(periods[row]) for row in rows if row not in chosen and row < max(chosen)]:
+        notes.append(f"Origins with no vintage are left out: {some(bare)}.")
+    return chosen

@@ -2,39 +2,66 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from rollcast.data.panel import Reading
-from rollcast.errors import suggest
 from rollcast.models.base import Model
 from rollcast.models.registry import parse_model
 from rollcast.settings import Settings
 
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
 # Names become folders, so they are plain.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)]
-Period = Annotated[str, BeforeValidator(str)]  # YAML reads 1984 as a number, 1984-12-01 as a date
+# YAML reads 1984 as a number, and 1984-12-01 as a date.
+Period = Annotated[str, BeforeValidator(str, json_schema_input_type=str | int)]
+Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+Month = Annotated[str, Field(pattern=r"^\d{4}-\d\d$")]
+AnyModel = Annotated[
+    SerializeAsAny[Model], BeforeValidator(lambda given, info: parse_model(given, **info.context))
+]
 
 
 class Data(Reading):
-    path: str | None = None
-    """The data file, relative to the study file."""
+    path: Names = []
+    """A file or several to join, each relative to the study file or an http(s) address."""
+    fred: Names = []
+    """FRED series to download."""
+    fred_qd: Month | None = None
+    """The vintage of FRED-QD to download, such as 2026-02."""
+    fred_md: Month | None = None
+    """The vintage of FRED-MD to download."""
     sample: Literal["macrodata"] | None = None
-    """In place of a path: US quarterly data to 2009Q3, which needs no download."""
+    """US quarterly data to 2009Q3, which needs no download."""
+    vintages: Names = []
+    """For a real-time study: files with a column a vintage, or a folder with a file a vintage."""
     series: Annotated[dict[str, str], Field(min_length=1)] | Literal["complete"]
     """Each series and its transform; or complete, for all that the first window has in full."""
-    exclude: list[str] = []
+    exclude: Names = []
     """Series that complete should leave out."""
+    frequency: Literal["monthly", "quarterly", "annual"] | None = None
+    """Average finer data to this frequency."""
     start: Period | None = None
     """The first observation after the transforms. By default, the first that all series have."""
     end: Period | None = None
     """The last observation. By default, the file's last."""
     recessions: str | None = None
-    """A file with one series that is 1 in recessions, to shade figures and score regimes."""
+    """A file or address with one series that is 1 in recessions."""
+    publication_lag: int = Field(1, ge=0, le=24)
+    """In real time, an origin uses a vintage from this many periods later."""
+    release: Annotated[int, Field(ge=1)] | Literal["latest"] = 1
+    """In real time, the release that a forecast is scored against: 1 is the first."""
+    aliases: dict[str, Names] = {}
+    """In real time, each renamed series and its other names."""
 
     @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if (self.path is None) == (self.sample is None):
-            raise ValueError("give either path or sample")
+    def _has_a_source(self) -> Self:
+        revised = any([self.path, self.fred, self.fred_qd, self.fred_md, self.sample])
+        if revised == bool(self.vintages):
+            raise ValueError("give path, fred, fred_qd, fred_md or sample; or else vintages alone")
         return self
 
 
@@ -47,40 +74,59 @@ class Origins(Settings):
     """Use every nth origin. The full study reuses such a pilot's fits."""
 
 
+class Quantity(Settings):
+    series: str
+    """The target that it is computed from."""
+    transform: str
+    """Any transform, or cumulative for the change since the origin."""
+
+
+class Subsample(Settings):
+    first: Period | None = None
+    """The first period forecast."""
+    last: Period | None = None
+    """The last period forecast."""
+    recessions: bool | None = None
+    """true for periods in recession alone, false for the others."""
+
+
+class Pool(Settings):
+    weights: Literal["equal", "performance"] = "equal"
+    """performance weighs by one-step CRPS on the outcomes published by each origin."""
+    models: Names = []
+    """Its members. By default, every model that is not imported."""
+    power: float = Field(2.0, gt=0, le=100)
+    """A performance weight is proportional to past CRPS to minus this power."""
+
+
 class Study(Settings):
     name: Name
     """The study's folder among the results."""
     data: Data
-    targets: list[str] | None = Field(None, min_length=1)
+    """Where the series come from, and how they are transformed."""
+    targets: Names = []
     """The series that are forecast and scored. By default, all of them."""
     origins: Origins
+    """The periods that forecasts are made from."""
     horizons: int = Field(4, ge=1, le=240)
     """Periods ahead to forecast."""
     window: Annotated[int, Field(ge=1)] | Literal["expanding"] = "expanding"
     """Train on everything from data.start, or on this many periods."""
     seed: int = Field(1, ge=0)
     """With the origin and the series, it fixes every random number."""
-    baseline: list[str] = []
-    """The model that scores are relative to, or a list of several. By default, the first."""
-    models: dict[Name, Annotated[SerializeAsAny[Model], BeforeValidator(parse_model)]] = Field(
-        min_length=1
-    )
+    models: dict[Name, AnyModel] = Field(min_length=1)
     """Each model's label, with its type and settings."""
-
-    @field_validator("baseline", "targets", mode="before")
-    @classmethod
-    def _allow_one(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
-
-    @model_validator(mode="after")
-    def _baselines_are_models(self) -> Self:
-        for label in self.baseline:
-            if label not in self.models:
-                raise ValueError(
-                    f"baseline: no model is labelled {label}. {suggest(label, self.models)}"
-                )
-        return self
-
-    @property
-    def baselines(self) -> list[str]:
-        return self.baseline or list(self.models)[:1]
+    baseline: Names = []
+    """The model that scores are relative to, or a list of several. By default, the first."""
+    nested: Names | None = None
+    """Models that nest the baseline, for Clark-West tests. By default, those that nest a mean."""
+    pools: dict[Name, Pool] = {}
+    """Combinations of the models, by label. They need no fit, like the next three."""
+    quantities: dict[str, Quantity] = {}
+    """Further quantities to score, by name, from the targets' paths."""
+    subsamples: dict[Name, Subsample] = {}
+    """Periods to score on their own, by name."""
+    thresholds: dict[str, float] = {}
+    """For a target or quantity, a value whose chance of being exceeded is reported."""
+    keep_fits: Names = []
+    """Runs whose fits stand although code or libraries have changed. `plan` names them."""

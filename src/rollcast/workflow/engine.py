@@ -1,28 +1,27 @@
 """The object that the rules call. Each cluster job imports it, so it imports nothing heavy."""
 
-import json
-import os
+import math
 import time
 import traceback
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from filelock import FileLock, Timeout
 from rich.console import Console
 
 from rollcast.errors import InputError
 from rollcast.store.atomic import atomically, write_text
-from rollcast.study.plan import Plan
+from rollcast.study.history import LATEST, History
+from rollcast.study.plan import Fit, Plan, plan_path
 from rollcast.workflow.progress import FitProgress
+from rollcast.workflow.site import Site
 from rollcast.workflow.workers import Workers
 
-# Tells the Snakemake processes of cluster jobs which frozen plans they belong to.
-PLANS_VARIABLE = "ROLLCAST_PLANS"
 JOBS = "rollcast.workflow.jobs"
+MOST_FAILURES_SHOWN = 5
 
 
 class JobFailed(Exception):
@@ -30,129 +29,163 @@ class JobFailed(Exception):
 
 
 class Engine:
-    def __init__(self, results: Path, plans: Sequence[Plan]) -> None:
-        self.results, self.plans = results, {plan.name: plan for plan in plans}
+    def __init__(self, results: Path, sites: Sequence[Site], batch_minutes: float) -> None:
+        self.results, self.batch_minutes = results, batch_minutes
+        self.sites = {site.study.name: site for site in sites}
+        self.plans = {name: Plan.read(s.study / plan_path(s.run)) for name, s in self.sites.items()}
         self.console = Console(markup=False, highlight=False, emoji=False)
-        self.workers, self.locks = Workers(), ExitStack()
+        self.workers = Workers()
         self.progress: FitProgress | None = None
-        self.failures: list[str] = []
+        self.failures: dict[Path, str] = {}  # by log
+        self._missing: dict[str, list[Fit]] = {}
 
-    @classmethod
-    def prepare(cls, studies: Sequence[Path], results: Path) -> Self:
-        """Check every study before anything is written, then take their locks and freeze them."""
-        from rollcast.workflow.prepare import freeze, plan_studies
+    # What the rules ask
 
-        planned = plan_studies(studies)
-        engine = cls(results.resolve(), [study.plan for study in planned])
-        try:
-            for study in sorted(planned, key=lambda study: study.plan.name):
-                engine._lock(study.plan.name)
-                freeze(engine.results, study)
-        except OSError as error:
-            raise InputError(f"cannot write to {results}: {error.strerror}.") from error
-        paths = [plan.plan_path for plan in engine.plans.values()]
-        os.environ[PLANS_VARIABLE] = json.dumps([str(engine.results), *paths])
-        return engine
+    def missing(self, study: str) -> list[Fit]:
+        if study not in self._missing:
+            folder, fits = self.sites[study].study, self.plans[study].fits
+            self._missing[study] = [fit for fit in fits if not (folder / fit.path).exists()]
+        return self._missing[study]
 
-    @classmethod
-    def join(cls) -> Self:
-        """In a cluster job: the run that submitted it."""
-        results, *paths = json.loads(os.environ[PLANS_VARIABLE])
-        texts = (Path(results, path).read_text(encoding="utf-8") for path in paths)
-        return cls(Path(results), [Plan.from_json(text) for text in texts])
+    def fit_outputs(self, study: str) -> list[str]:
+        """Of the fits that are missing alone, so that a finished one costs Snakemake nothing."""
+        if not self.batch_minutes:
+            return [f"{study}/{fit.path}" for fit in self.missing(study)]
+        missing = set(self.missing(study))
+        return [
+            f"{study}/batches/{model}/{number}.done"
+            for model in self.plans[study].models
+            for number, batch in enumerate(self.batches(study, model))
+            if not missing.isdisjoint(batch)
+        ]
 
-    def draw_files(self, study: str) -> list[str]:
+    def batches(self, study: str, model: str) -> list[list[Fit]]:
+        """They follow from the plan alone, so every job agrees on them."""
         plan = self.plans[study]
-        return [plan.draws_path(fit) for fit in plan.fits]
+        fits = list(plan.fits_by_model[model].values())
+        count = math.ceil(len(fits) * plan.models[model].seconds / (60 * self.batch_minutes))
+        return [fits[number::count] for number in range(min(count, len(fits)))]
 
-    def start(self, cores: int) -> None:
-        """Compile each kind of model once, before the fits fan out."""
-        pending, settings = Counter[str](), {}
-        for plan in self.plans.values():
-            missing = [
-                fit for fit in plan.fits if not (self.results / plan.draws_path(fit)).exists()
-            ]
-            pending.update(f"{plan.name}/{fit.model}" for fit in missing)
-            models = [plan.models[label] for label in {fit.model for fit in missing}]
-            settings |= {
-                model.settings["type"]: model.settings for model in models if model.compiled
-            }
-            reused = len(plan.fits) - len(missing)
-            self.console.print(
-                f"{plan.name}: {len(missing)} fits to run, {reused} reused.", *plan.notes
-            )
-        if settings:
-            self.console.print(
-                "Loading the samplers. The first time, compiling takes about a minute."
-            )
-            with ThreadPoolExecutor(cores) as threads:
-                for model in settings.values():  # a failure here shows again in the fits
-                    threads.submit(self.workers.call, f"{JOBS}:compile_model", model)
-        if pending:
-            self.progress = FitProgress(self.console, pending, cores)
+    def minutes(self, study: str, model: str) -> int:
+        """To reserve for a fit or a batch: thrice the guess, and time to compile."""
+        return 5 + math.ceil(
+            3 * max(self.plans[study].models[model].seconds / 60, self.batch_minutes)
+        )
+
+    # Jobs
 
     def fit(self, study: str, model: str, key: str) -> None:
-        plan, started = self.plans[study], time.monotonic()
-        fit = plan.find_fit(model, key)
-        name = " ".join(
-            filter(
-                None,
-                [study, "model", model, "for" * bool(fit.variable), fit.variable, "at", fit.origin],
-            )
+        site, fit = self.sites[study], self.plans[study].fits_by_model[model][key]
+        started = time.monotonic()
+        self.run(
+            f"{study}: {fit.describe()}", site.study / fit.log_path, f"{JOBS}:run_fit", site, fit
         )
-        log = f"{study}/logs/{model}/{fit.origin}-{key}.log"
-        self.run(name, log, f"{JOBS}:run_fit", self.results, plan.plan_path, fit)
         if self.progress:
-            self.progress.advance(f"{study}/{model}", time.monotonic() - started)
+            self.progress.advance((study, model), time.monotonic() - started)
 
-    def score(self, study: str) -> None:
-        arguments = self.results, self.plans[study].plan_path
-        self.run(f"{study} scoring", f"{study}/logs/scoring.log", f"{JOBS}:run_scoring", *arguments)
+    def fit_batch(self, study: str, model: str, number: int, cores: int) -> None:
+        """A retry takes up where the last try stopped."""
+        folder = self.sites[study].study
+        fits = [
+            fit for fit in self.batches(study, model)[number] if not (folder / fit.path).exists()
+        ]
+        with ThreadPoolExecutor(cores) as threads:
+            jobs = [threads.submit(self.fit, study, model, fit.key) for fit in fits]
+        for job in jobs:
+            job.result()
 
-    def report(self, study: str) -> None:
-        arguments = self.results, self.plans[study].plan_path
-        self.run(f"{study} report", f"{study}/logs/report.log", f"{JOBS}:run_report", *arguments)
+    def evaluate(self, study: str, stage: str) -> None:
+        """`stage` is scoring or report."""
+        site = self.sites[study]
+        self.run(f"{study}: {stage}", site.study / f"logs/{stage}.log", f"{JOBS}:run_{stage}", site)
 
-    def run(self, name: str, log: str, function: str, *arguments: Any) -> None:
-        """Do one job on a worker. Only a failure leaves a log."""
+    def run(self, name: str, log: Path, function: str, *arguments: Any) -> None:
+        """Do one job on a worker. Only a failure leaves a log, whose first line is the cause."""
         try:
             self.workers.call(function, *arguments)
         except Exception as error:
-            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-            self.failures.append(f"{name} failed. {cause}\n  Log: {self.results / log}")
-            write_text(self.results / log, traceback.format_exc())
-            raise JobFailed(self.failures[-1]) from None
+            if not self.workers.closed:
+                kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+                cause = str(error).strip().partition("\n")[0]
+                self.failures[log] = f"{name} failed: {kind}{cause}"
+                with suppress(OSError):  # the disk may be the cause
+                    write_text(log, f"{self.failures[log]}\n\n{traceback.format_exc()}")
+            raise JobFailed(self.failures.get(log, name)) from None
+        log.unlink(missing_ok=True)
 
     def publish(self, study: str) -> None:
         """Make a finished run the latest, and print its scores."""
         from rollcast.report.console import print_summary
 
-        plan = self.plans[study]
-        with atomically(self.results / study / "latest") as scratch:
-            scratch.symlink_to(f"runs/{plan.key}", target_is_directory=True)
-        print_summary(self.console, self.results, plan)
+        plan, history = self.plans[study], History(self.sites[study].study)
+        with atomically(history.folder / LATEST) as scratch:
+            scratch.symlink_to(plan.run_path, target_is_directory=True)
+        if (
+            self.missing(study)
+            or history.last("started", "finished") != plan.key
+            or history.last("finished") != plan.key
+        ):
+            timed = self.progress.typical() if self.progress else {}
+            seconds = {
+                model: round(each, 3) for (name, model), each in timed.items() if name == study
+            }
+            history.record("finished", plan.key, fits_run=len(self.missing(study)), seconds=seconds)
+        print_summary(self.console, history.folder, plan)
+
+    # The run as a whole
+
+    def start(self, outputs: Iterable[str], cores: int | None) -> None:
+        """Given the files that the run will make, and its cores if its jobs run here."""
+        studies = {str(output).partition("/")[0] for output in outputs}
+        pending, seconds, compiled = Counter[tuple[str, str]](), {}, {}
+        for study in filter(studies.__contains__, self.plans):
+            plan, missing, history = (
+                self.plans[study],
+                self.missing(study),
+                History(self.sites[study].study),
+            )
+            reused = len(plan.fits) - len(missing)
+            self.console.print(
+                f"{study}: {len(missing)} fits to run, {reused} reused.", *plan.notes
+            )
+            history.record("started", plan.key)
+            pending.update((study, fit.model) for fit in missing)
+            seconds |= {(study, label): each for label, each in history.seconds_a_fit(plan).items()}
+            models = [plan.models[label] for label in plan.models if pending[study, label]]
+            compiled |= {
+                model.settings["type"]: model.settings for model in models if model.compiled
+            }
+        if cores and pending:
+            self._compile(list(compiled.values()), cores)
+            self.progress = FitProgress(self.console, pending, seconds, cores)
+
+    def _compile(self, models: list[dict[str, Any]], cores: int) -> None:
+        """Once, before the fits fan out. A failure here shows again in the fits."""
+        if models:
+            self.console.print(
+                "Loading the samplers. The first time, compiling takes up to a minute."
+            )
+        with ThreadPoolExecutor(cores) as threads:
+            for settings in sorted(models, key=lambda settings: settings["type"] != "deep_gp"):
+                threads.submit(self.workers.call, f"{JOBS}:compile_model", settings)
 
     def close(self) -> None:
         if self.progress:
             self.progress.stop()
         self.workers.close()
-        self.locks.close()
 
-    def report_failures(self, most: int = 5) -> None:
+    def report_failures(self) -> None:
+        failures = self.failures or {  # cluster jobs have only their logs to tell of them
+            log: log.read_text(encoding="utf-8").partition("\n")[0]
+            for study, site in self.sites.items()
+            for fit in self.missing(study)
+            if (log := site.study / fit.log_path).exists()
+        }
+        lines = [f"{cause}\n  Log: {log}" for log, cause in failures.items()]
+        if len(lines) > MOST_FAILURES_SHOWN:
+            lines[MOST_FAILURES_SHOWN:] = [f"{len(lines) - MOST_FAILURES_SHOWN} more jobs failed."]
+        if any(log.parent.parent.name == "logs" for log in failures):
+            lines.append("Run again to retry. To score without the failed fits, add --skip-failed.")
         errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-        for failure in self.failures[:most]:
-            errors.print(failure, style="red")
-        if len(self.failures) > most:
-            errors.print(
-                f"{len(self.failures) - most} more jobs failed; each has a log.", style="red"
-            )
-
-    def _lock(self, study: str) -> None:
-        """The system frees this lock when its process ends, so a crash leaves none behind."""
-        (self.results / study).mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.results / study / ".lock", thread_local=False)
-        try:
-            self.locks.enter_context(lock.acquire(timeout=0))
-        except Timeout:
-            self.console.print(f"Waiting for another run of {study} in {self.results} to end.")
-            self.locks.enter_context(lock.acquire())
+        for line in lines:
+            errors.print(line, style="red")

@@ -1,16 +1,25 @@
-"""Find the pipeline's files, and start Snakemake on them."""
+"""Prepare a run, and hand it to Snakemake."""
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from rollcast.errors import InputError
+from rollcast.study.history import History
 from rollcast.workflow.engine import Engine, JobFailed
+from rollcast.workflow.site import Site
 
+# Tells the Snakefile, here and in every cluster job, which frozen plans it belongs to.
+RUN_VARIABLE = "ROLLCAST_RUN"
 CHATTER = ("Select jobs to execute", "Execute ", "Exiting because a job", "--keep-incomplete")
+CHATTER += ("Using shell", "Complete log", "Elapsed time", "Building DAG", "Assuming unrestricted")
+CHATTER += ("Using workflow specific profile", "Workflow defines that rule")
+_LOCKS = ExitStack()  # held until the process ends
 
 
 def pipeline_folder() -> Path:
@@ -27,34 +36,64 @@ def default_studies() -> list[Path]:
     return [pipeline_folder() / study for study in config["studies"]]
 
 
-def open_engine(config: Mapping[str, Any], is_main_process: bool) -> Engine:
-    """For the Snakefile. Bad input ends the process with a message."""
-    if not is_main_process:
-        return Engine.join()
-    logging.getLogger("snakemake.logging").addFilter(_is_news)
-    studies = config.get("studies") or default_studies()
-    paths = [Path(study) for study in ([studies] if isinstance(studies, str) else studies)]
+def prepare(studies: Sequence[Path], results: Path, skip_failed: bool = False) -> None:
+    """Check every study before anything is written, then take their locks and freeze them."""
+    from rollcast.workflow.prepare import freeze, plan_studies, without_failures
+
+    sites = {}
     try:
-        return Engine.prepare(paths, Path(str(config.get("results", "results"))))
+        planned = plan_studies(studies or default_studies(), results, "once")
+        for study in sorted(planned, key=lambda study: study.plan.name):  # so no two runs deadlock
+            history = History(results / study.plan.name)
+            history.folder.mkdir(parents=True, exist_ok=True)
+            if history.is_running():
+                print(f"Waiting for another run in {history.folder} to end.", flush=True)
+            _LOCKS.enter_context(history.lock())
+            frozen = without_failures(results, study) if skip_failed else study
+            freeze(results, frozen)
+            sites[study.plan.name] = [frozen.plan.key, str(study.path.parent.resolve())]
+    except OSError as error:
+        raise InputError(f"{error.filename or results}: {error.strerror}.") from error
+    ordered = {study.plan.name: sites[study.plan.name] for study in planned}
+    os.environ[RUN_VARIABLE] = json.dumps([str(results.resolve()), ordered])
+
+
+def open_engine(config: Mapping[str, Any]) -> Engine:
+    """For the Snakefile. Bad input ends the process with a message."""
+    logging.getLogger("snakemake.logging").addFilter(_is_news)
+    try:
+        if RUN_VARIABLE not in os.environ:
+            given = config.get("studies") or []
+            studies = [Path(study) for study in ([given] if isinstance(given, str) else given)]
+            prepare(
+                studies,
+                Path(str(config.get("results", "results"))),
+                bool(config.get("skip_failed")),
+            )
+        folder, runs = json.loads(os.environ[RUN_VARIABLE])
+        sites = [Site(Path(folder, name), run, Path(files)) for name, (run, files) in runs.items()]
+        return Engine(Path(folder), sites, float(config.get("batch_minutes", 0)))
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """Drop what Snakemake prints for every job even when quiet, and failures that we report."""
+    """Drop what Snakemake prints even when quiet, and failures that we report."""
     message = str(record.msg)
     return not message.startswith(CHATTER) and JobFailed.__name__ not in message
 
 
-def run_snakemake(studies: Sequence[Path], results: Path, cores: str, more: Sequence[str]) -> None:
-    """Ends the process, with Snakemake's exit code."""
+def run_snakemake(results: Path, cores: int | None, slurm: bool, more: Sequence[str]) -> None:
+    """After `prepare`. Ends the process, with Snakemake's exit code."""
     from snakemake.cli import main
 
+    logging.getLogger("snakemake.logging").addFilter(_is_news)
     folder = pipeline_folder()
-    config = {"studies": [str(study) for study in studies], "results": str(results)}
+    profile = folder / "profiles" / ("slurm" if slurm else "default")
     main([
         *more,
-        *("--snakefile", str(folder / "Snakefile"), "--cores", cores),
-        *("--config", *(f"{key}={json.dumps(value)}" for key, value in config.items())),
+        *(["--cores", str(cores or "all")] if cores or not slurm else []),
+        *("--snakefile", str(folder / "Snakefile"), "--workflow-profile", str(profile)),
+        *("--directory", str(results.resolve())),
     ])  # fmt: skip

@@ -7,6 +7,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from importlib import import_module
 from queue import Empty, LifoQueue
 from typing import Any
@@ -21,9 +22,11 @@ ONE_THREAD = dict.fromkeys(
 
 class Workers:
     def __init__(self) -> None:
+        # loky replaces a worker that has grown by 300 MB, as loading the kernels makes it do.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         self._idle: LifoQueue[ProcessPoolExecutor] = LifoQueue()
         self._all: list[ProcessPoolExecutor] = []
-        self._closed = False
+        self.closed = False
 
     def call(self, function: str, *arguments: Any) -> Any:
         """Call "module:function" in a worker. The caller need not import that module."""
@@ -33,12 +36,12 @@ class Workers:
             return self._call(function, arguments)
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         for worker in self._all:
             worker.shutdown(kill_workers=True)
 
     def _call(self, function: str, arguments: tuple[Any, ...]) -> Any:
-        if self._closed:
+        if self.closed:
             raise InterruptedError("the run was stopped")
         try:
             worker = self._idle.get_nowait()

@@ -31,17 +31,17 @@ class DeepGp(Model):
     """Of every layer."""
     prior_shape: float = Field(1.5, ge=0.5, le=1000)
     """Of the Gamma priors on each layer's theta and on the noise g."""
-    theta_rates: list[PositiveFloat] = []
+    theta_rates: list[PositiveFloat] = Field(default_factory=list)
     """Rates of those on theta, innermost layer first. The default depends on `layers`."""
     noise_rate: float = Field(3.9, gt=0, le=10_000)
     """Rate of that on g."""
-    chains: int = Field(0, ge=1, le=256)
+    chains: int = Field(default_factory=int, ge=1, le=256)
     """The fewest independent runs. The default depends on `layers`, as do the next three."""
-    warmup: int = Field(0, ge=0, le=10_000_000)
+    warmup: int = Field(default_factory=int, ge=0, le=10_000_000)
     """Sweeps that each chain discards."""
-    sweeps: int = Field(0, ge=1, le=100_000_000)
+    sweeps: int = Field(default_factory=int, ge=1, le=100_000_000)
     """Sweeps that each chain takes after that, and at least two for each draw."""
-    draws: int = Field(0, ge=2, le=100_000)
+    draws: int = Field(default_factory=int, ge=2, le=100_000)
     """Draws that each chain keeps."""
     tolerance: PositiveFloat = 0.04
     """Chains are added until each predictive mean and sd has this standard error, in sds."""

@@ -1,6 +1,6 @@
 """What the vector autoregressions share: their settings, errors, linear part and Gibbs loop."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -8,8 +8,6 @@ from rollcast.models.base import SampledModel
 
 
 class VectorAutoregression(SampledModel):
-    multivariate: ClassVar[bool] = True
-
     lags: int = Field(4, ge=1, le=60)
     """Lags of every series in every equation."""
     factors: int = Field(3, ge=0, le=50)
@@ -20,6 +18,10 @@ class VectorAutoregression(SampledModel):
     """The law of those factors and shocks."""
     noise_floor: float = Field(0.5, ge=0, le=1)
     """The least sd of a series' own error, as a share of its autoregression's typical error."""
+
+    @property
+    def is_multivariate(self) -> bool:
+        return True
 
     @property
     def shortest_window(self) -> int:

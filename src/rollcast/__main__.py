@@ -1,0 +1,3 @@
+from rollcast.cli import main
+
+main()

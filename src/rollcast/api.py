@@ -1,0 +1,169 @@
+"""rollcast from Python. It is the pipeline's own code."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+from pydantic import ValidationError
+
+from rollcast.audit.runs import Run, find_run
+from rollcast.data.periods import frequency_of, settle_periods, spell
+from rollcast.errors import InputError
+from rollcast.evaluation.convergence import diagnose
+from rollcast.evaluation.forecasts import QUANTILES, score_forecast
+from rollcast.evaluation.predictive import predictives
+from rollcast.models.base import Forecast, Window
+from rollcast.models.registry import parse_model
+from rollcast.store.draws import StoredFit
+from rollcast.study.checks import Vintage, refuse_constant
+from rollcast.study.file import explain
+from rollcast.study.planning import plan_study
+from rollcast.study.sample import find_names
+from rollcast.study.windows import random_stream
+from rollcast.workflow.fitting import checked
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """One model's forecast from one window."""
+
+    forecast: Forecast
+    targets: list[str]
+    periods: pd.PeriodIndex  # that are forecast
+
+    @property
+    def draws(self) -> pd.DataFrame:
+        """As in a draw file: a row for each chain, draw, variable and horizon."""
+        return self._stored().as_table().to_pandas()
+
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        """As a row of a run's convergence table."""
+        return diagnose(self.forecast, self.targets)
+
+    def summary(self) -> pd.DataFrame:
+        """Means, sds and quantiles, by variable and period."""
+        unknown = np.full(len(self.periods), np.nan)
+        tables = {
+            name: pd.DataFrame(score_forecast(draws, unknown), self.periods)
+            for name, draws in predictives(self._stored(), with_levels=False).items()
+        }
+        return pd.concat(tables, names=["variable", "period"])[["mean", "sd", *QUANTILES]]
+
+    def to_arviz(self) -> Any:
+        """Traces as the posterior, and paths as predictions. It needs ArviZ, or arviz-base."""
+        from arviz_base import from_dict
+
+        paths = {name: self.forecast.value[:, :, j] for j, name in enumerate(self.targets)}
+        traces = {name: trace.astype(float) for name, trace in self.forecast.traces.items()}
+        return from_dict(
+            {"posterior": traces, "predictions": paths} if traces else {"predictions": paths},
+            coords={"period": self.periods.astype(str).tolist()},
+            pred_dims={name: ["period"] for name in paths},
+            pred_coords={"period": self.periods.astype(str).tolist()},
+        )
+
+    def _stored(self) -> StoredFit:
+        about = {
+            "targets": self.targets,
+            "first_horizon": 1,
+            "frequency": frequency_of(self.periods),
+        }
+        return StoredFit(self.forecast, about)
+
+
+def fit(
+    data: pd.Series | pd.DataFrame,
+    type: str,
+    *,
+    horizons: int = 4,
+    targets: Sequence[str] | None = None,
+    seed: int = 1,
+    cores: int = -1,
+    **settings: Any,
+) -> Fitted:
+    """Fit a model to series that are already transformed, with its chains in parallel.
+
+    The draws are those that a study with the same window, names and seed would store.
+    """
+    try:
+        model = parse_model({"type": type, **settings})
+    except ValidationError as error:
+        raise InputError(explain(error, settings)) from None
+    frame = _by_period(data)
+    names = find_names(list(targets or frame), list(frame), "the data's series")
+    if not model.is_multivariate and len(names) > 1:
+        raise InputError(f"{type} forecasts one series. Pass one, or name it in targets.")
+    if model.grid or model.series or model.window or model.type == "imported" or horizons < 1:
+        raise InputError(
+            "horizons must be positive; grid, series, window and imports need a study."
+        )
+    frame = frame if model.is_multivariate else frame[names]
+    _check_window(frame, model.shortest_window)
+    rng = random_stream(seed, str(frame.index[-1]), None if model.is_multivariate else names[0])
+    with parallel_config("threading", n_jobs=cores):
+        forecast = checked(model.fit(Window(frame, tuple(names)), horizons, rng))
+    return Fitted(forecast, names, pd.period_range(frame.index[-1] + 1, periods=horizons))
+
+
+def _by_period(data: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    frame = pd.DataFrame(data).rename(columns=str).astype(float)
+    labels = [spell(str(label)) for label in frame.index]
+    if frame.empty or None in labels:
+        raise InputError("the data's index should hold periods or dates.")
+    periods = settle_periods([label for label in labels if label])
+    if periods.has_duplicates:
+        raise InputError(f"{periods[periods.duplicated()][0]} is in the data twice. Keep one.")
+    present = frame.set_axis(periods).dropna()  # a transform leaves its first rows empty
+    if present.empty:
+        raise InputError("no period has a value of every series.")
+    return frame.set_axis(periods).reindex(
+        pd.period_range(present.index.min(), present.index.max())
+    )
+
+
+def _check_window(frame: pd.DataFrame, shortest: int) -> None:
+    if len(frame) < shortest:
+        raise InputError(
+            f"the data is too short: it has {len(frame)} periods, and this model needs {shortest}."
+        )
+    Vintage("the data", frame, dict.fromkeys(frame, "level")).refuse_gaps(
+        list(frame), 0, len(frame)
+    )
+    for name in frame:
+        refuse_constant(frame[name].to_numpy(), name, str(frame.index[0]), str(frame.index[-1]))
+
+
+def run(study: str | Path, results: str | Path = "results", cores: int | None = None) -> Run:
+    """Run a study file, as `rollcast run` does."""
+    plan = plan_study(Path(study), Path(results), "once").plan
+    # In a process of its own, since Snakemake and a notebook each want the event loop.
+    command = [
+        sys.executable,
+        "-m",
+        "rollcast",
+        "run",
+        str(Path(study).resolve()),
+        "--results",
+        str(results),
+    ]
+    command += ["--cores", str(cores)] if cores else []
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as child:
+        for line in child.stdout or []:
+            print(line, end="")
+    if child.returncode:
+        raise RuntimeError(f"the run of {study} failed. Its output names the cause.")
+    return load(plan.name, results)
+
+
+def load(name: str | Path, results: str | Path = "results") -> Run:
+    """A stored run: by its folder, by its study's name for the latest, or as STUDY@TAG."""
+    return find_run(name, Path(results))

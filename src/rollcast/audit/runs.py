@@ -1,0 +1,104 @@
+"""Find a stored run, and read what it holds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rollcast.errors import InputError, suggest
+from rollcast.store.draws import StoredFit, read_draws
+from rollcast.store.manifest import MANIFEST, REPORT, read_manifest
+from rollcast.store.snapshots import read_snapshot
+from rollcast.study.history import LATEST, History, histories
+from rollcast.study.plan import Fit, Plan, plan_path
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. Reading it writes nothing, and runs none of its code."""
+
+    folder: Path
+
+    @property
+    def study(self) -> Path:
+        return self.folder.parent.parent
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return read_manifest(self.folder)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.read(self.study / plan_path(self.folder.name))
+
+    @cached_property
+    def vintages(self) -> dict[str, pd.DataFrame]:
+        return read_snapshot(self.study / self.plan.snapshot_path, self.plan.frequency)
+
+    @property
+    def table_names(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.parquet"))
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self.table_names:
+            raise InputError(
+                f"{self.folder} has no table {name}. {suggest(name, self.table_names)}"
+            )
+        return pd.read_parquet(self.folder / f"{name}.parquet")
+
+    def read(self, fit: Fit) -> StoredFit:
+        return read_draws(self.study / fit.path, fit.key)
+
+    def draws(self, model: str, origin: str) -> pd.DataFrame:
+        """A row for each chain, draw, variable and horizon."""
+        fits = [fit for fit in self.plan.fits if (fit.model, fit.origin) == (model, origin)]
+        if not fits:
+            known = (
+                suggest(origin, self.plan.origins)
+                if model in self.plan.models
+                else suggest(model, self.plan.models)
+            )
+            raise InputError(f"there is no fit of {model} at {origin}. {known}")
+        return pd.concat([self.read(fit).as_table().to_pandas() for fit in fits], ignore_index=True)
+
+
+def find_run(name: str | Path, results: Path) -> Run:
+    """By its folder, its study's folder, or STUDY or STUDY@RUN, where RUN is a tag or a key."""
+    path = Path(name).resolve()
+    if (path / MANIFEST).exists() and path.parent.name == "runs":
+        return Run(path)
+    if path.name == LATEST:  # a copy of the link, as some ways of copying leave it
+        return find_run(path.parent, results)
+    study, _, run = (str(name), "", "") if path.is_dir() else str(name).partition("@")
+    if not (Path(study) / "plans").is_dir():
+        known = {history.folder.name: history.folder for history in histories(results)}
+        if study not in known:
+            raise InputError(f"{results} has no study {study}. {suggest(study, known)}")
+        study = str(known[study])
+    folder = Path(study).resolve() / History(Path(study)).plan(run or LATEST).run_path
+    if not (folder / MANIFEST).exists():
+        raise InputError(f"run {folder.name} did not finish, or was cleaned away.")
+    return Run(folder)
+
+
+def runs_under(folder: Path) -> list[Run]:
+    """Every finished run of a results folder or a study's, or the one run that this is."""
+    folder = folder.resolve()
+    if folder.parent.name == "runs":
+        return [Run(folder)]
+    if folder.name == LATEST:
+        return [find_run(folder, folder)]
+    found = {
+        path.parent for depth in ("", "*/") for path in folder.glob(f"{depth}runs/*/{MANIFEST}")
+    }
+    for study in [folder, *folder.glob("*/")]:  # a latest run counts even with its manifest gone
+        found |= {study / "runs" / run} if (run := History(study).last("finished")) else set()
+    if not found:
+        raise InputError(f"{folder} holds no finished run.")
+    return [Run(path) for path in sorted(found)]

@@ -1,0 +1,122 @@
+"""From a table's row, a figure or a draw file back to the fits behind it."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rollcast.audit.runs import Run, find_run, runs_under
+from rollcast.data.transforms import periods_lost, transformed
+from rollcast.errors import InputError, some
+from rollcast.evaluation.accuracy import common_sample, samples
+from rollcast.study.plan import WHOLE, Fit, code_path
+
+FILTERS = ("model", "origin", "variable", "horizon", "sample")
+AVERAGES = {"scores", "subsample_scores", "relative_scores", "comparisons", "energy"}
+MOST_LISTED = 12
+
+
+def fits_behind(path: Path, row: int | None, chosen: dict[str, Any]) -> tuple[Run, list[Fit]]:
+    """`row` counts as a spreadsheet does, with the header as 1. `chosen` narrows by column."""
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file.")
+    if path.resolve().parent.parent.name == "draws":
+        return _of_draw_file(path.resolve())
+    is_nested = path.parent.name in ("figures", "latex")
+    run = find_run(path if path.is_dir() else path.parents[is_nested], path)
+    chosen = _of_figure(run, path.stem) | chosen if path.parent.name == "figures" else chosen
+    baselines = []
+    if row is not None:
+        table = run.table(path.stem).rename(columns={"equation": "variable"})
+        if not 2 <= row <= len(table) + 1:
+            raise InputError(f"{path} has rows 2 to {len(table) + 1}, after its header.")
+        cells = table.iloc[row - 2]
+        chosen = {name: cells[name] for name in FILTERS if cells.get(name)} | chosen
+        if {"ratio", "crps_ratio", "cumulative"} & set(table):
+            baselines = [cells.get("baseline", run.plan.scoring.baselines[0])]
+    if not (fits := _select(run, chosen, baselines, scored_only=path.stem in AVERAGES)):
+        raise InputError(f"no fit in {path} has {some([f'{k} {v}' for k, v in chosen.items()])}.")
+    return run, fits
+
+
+def _of_draw_file(path: Path) -> tuple[Run, list[Fit]]:
+    for run in runs_under(path.parents[2]):
+        if fits := [fit for fit in run.plan.fits if run.study / fit.path == path]:
+            return run, fits
+    raise InputError(f"{path} is in no finished run.")
+
+
+def _of_figure(run: Run, stem: str) -> dict[str, Any]:
+    found = {"variable": name} if (name := run.manifest["figures"].get(stem)) else {}
+    if stem.endswith(("-first-forecast", "-first-warp", "-fit")):
+        return found | {"origin": run.plan.origins[0]}
+    if stem.endswith(("-latest-forecast", "-latest-warp")):
+        return found | {"origin": run.plan.origins[-1]}
+    return found
+
+
+def _select(run: Run, chosen: dict[str, Any], baselines: list[str], scored_only: bool) -> list[Fit]:
+    plan, rows = run.plan, run.table("forecasts")
+    rows = (
+        dict(samples(common_sample(rows), plan.scoring)).get(chosen.get("sample", WHOLE), rows[:0])
+        if scored_only
+        else rows
+    )
+    for name in {"origin", "variable", "horizon"} & set(chosen):
+        rows = rows[rows[name] == chosen[name]]
+    if "model" in chosen:
+        labels = [chosen["model"], *baselines]
+        members = [plan.scoring.pools.get(label, {"models": [label]})["models"] for label in labels]
+        rows = rows[rows["model"].isin([model for models in members for model in models])]
+    wanted = set(zip(rows["model"], rows["key"], strict=True))
+    return [fit for fit in plan.fits if (fit.model, fit.key) in wanted]
+
+
+def lineage(run: Run, fits: list[Fit]) -> dict[str, Any]:
+    """What each fit's own file says of it, which reading checks against its digest."""
+    listed = [{"model": fit.model, "file": fit.path, **run.read(fit).lineage} for fit in fits]
+    about = {name: run.manifest[name] for name in ("study", "run", "digest", "sources")}
+    return about | {"snapshot": run.plan.snapshot_path, "fits": listed}
+
+
+def describe_lineage(found: dict[str, Any]) -> Iterator[str]:
+    yield f"{len(found['fits'])} fits of {found['study']}, run {found['run']}"
+    yield f"Digest: {found['digest']}"
+    for source in found["sources"]:
+        when = f", downloaded {source['downloaded']}" if "downloaded" in source else ""
+        yield f"Source: {source['name']}{when}, SHA-256 {source['sha256']}"
+    yield f"Stored values: {found['snapshot']}. --values prints each fit's."
+    groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+    for fit in found["fits"]:
+        libraries = ", ".join(f"{name} {version}" for name, version in fit["libraries"].items())
+        shared = (
+            f"\n{fit['model']}: {json.dumps(fit['settings'])}",
+            f"  series: {some([f'{name} ({how})' for name, how in fit['transforms'].items()], 20)}",
+            f"  seed {fit['seed']}, {code_path(fit['code'])}, {libraries}, {fit['platform']}",
+        )
+        groups.setdefault(shared, []).append(fit)
+    for heading, fits in groups.items():
+        yield from heading
+        for fit in fits[:MOST_LISTED]:
+            vintage = f" of vintage {fit['vintage']}" * bool(fit["vintage"])
+            yield f"  {fit['file']}  trained on {fit['first']} to {fit['last']}{vintage}"
+        yield from [f"  and {len(fits) - MOST_LISTED} more; --json lists all"] * (
+            len(fits) > MOST_LISTED
+        )
+
+
+def training_values(run: Run, fit: Fit) -> pd.DataFrame:
+    """As published and as transformed. The first rows only feed the transforms."""
+    raw, (transforms, _) = run.vintages[fit.vintage], run.plan.series_of(fit)
+    first, parts = pd.Period(fit.first, run.plan.frequency), []
+    for name, how in transforms.items():
+        published = raw.loc[first - periods_lost(how, raw.index) : fit.last, [name]]
+        values = {
+            "published": published[name],
+            "trained_on": transformed(published, {name: how})[name],
+        }
+        names = {"model": fit.model, "origin": fit.origin, "series": name}
+        parts.append(pd.DataFrame(names | {"period": published.index.astype(str)} | values))
+    return pd.concat(parts)

@@ -1,0 +1,93 @@
+"""Check a stored run: its hashes, its tables against its draws, and its draws against refits."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from rollcast.audit.runs import Run
+from rollcast.errors import InputError
+from rollcast.evaluation.outcomes import Outcomes
+from rollcast.evaluation.predictive import predictives
+from rollcast.evaluation.tables import evaluate
+from rollcast.store.draws import StoredFit
+from rollcast.store.manifest import faults
+from rollcast.study.plan import Fit
+
+TABLE_TOLERANCE = 1e-6  # sums are rounded differently on other CPUs
+# Elsewhere a chain soon takes another path. Each quartile may then be off by this share of the
+# interquartile range, plus this many Monte Carlo standard errors.
+REFIT_SHARE, REFIT_ERRORS = 0.1, 5
+UNSAFE_TO_REFIT = (
+    "python",
+    "imported",
+)  # one would run the folder's code; the other has no sampler
+
+
+def problems(run: Run, refits: int = 0) -> Iterator[str]:
+    try:
+        damage = [f"{run.study / name} {fault}" for name, fault in faults(run.study, run.manifest)]
+        yield from damage
+        if not damage:
+            yield from _table_problems(run)
+            yield from filter(None, (_refit_problem(run, fit) for fit in refit_sample(run, refits)))
+    except InputError as error:
+        yield str(error)
+
+
+def _table_problems(run: Run) -> Iterator[str]:
+    recomputed = evaluate(run.plan, Outcomes(run.plan, run.vintages), run.read)
+    for name in run.table_names:
+        stored = run.table(name)
+        fresh = recomputed.get(name, pd.DataFrame()).reindex(columns=stored.columns)
+        if len(fresh) != len(stored):
+            yield f"{run.folder / name}.parquet should have {len(fresh)} rows, not {len(stored)}"
+        elif wrong := [column for column in stored if not _agree(stored[column], fresh[column])]:
+            yield f"{run.folder / name}.parquet: {', '.join(wrong)} do not follow from the draws"
+
+
+def _agree(stored: pd.Series, fresh: pd.Series) -> bool:
+    if pd.api.types.is_float_dtype(stored):
+        return np.allclose(stored, fresh, TABLE_TOLERANCE, TABLE_TOLERANCE**2 * 1e3, equal_nan=True)
+    return bool(((stored == fresh) | (stored.isna() & fresh.isna())).all())
+
+
+def refit_sample(run: Run, size: int) -> list[Fit]:
+    """Spread evenly over models and origins."""
+    types = {label: model.settings["type"] for label, model in run.plan.models.items()}
+    fits = [fit for fit in run.plan.fits if types[fit.model] not in UNSAFE_TO_REFIT]
+    size = min(size, len(fits))
+    return [fits[(2 * number + 1) * len(fits) // (2 * size)] for number in range(size)]
+
+
+def _refit_problem(run: Run, fit: Fit) -> str | None:
+    from rollcast.models.registry import parse_model
+    from rollcast.study.code import exact_libraries, model_code
+    from rollcast.workflow.fitting import make_forecast, this_platform
+
+    stored, model = run.read(fit), parse_model(run.plan.models[fit.model].settings)
+    if model.type in UNSAFE_TO_REFIT:  # under another name, by an entry point
+        return None
+    fresh = make_forecast(model, run.plan, fit, run.vintages[fit.vintage])
+    if np.array_equal(fresh.value.astype(np.float32), stored.forecast.value):
+        return None
+    here = {"code": model_code(model), "libraries": exact_libraries(), "platform": this_platform()}
+    if here.items() <= stored.lineage.items():
+        return (
+            f"{run.study / fit.path} differs from a refit with the same code on the same platform"
+        )
+    if not _close(stored, StoredFit(fresh, stored.lineage)):
+        return f"{run.study / fit.path} differs from a refit by more than Monte Carlo error"
+    return None
+
+
+def _close(stored: StoredFit, fresh: StoredFit) -> bool:
+    for pair in zip(*(predictives(fit, False).values() for fit in (stored, fresh)), strict=True):
+        by_batch = [np.quantile(draws.value, [0.25, 0.5, 0.75], axis=2) for draws in pair]
+        ours, theirs = (quartiles.mean(axis=2) for quartiles in by_batch)
+        noise = np.sqrt(
+            sum(quartiles.var(axis=2) / max(quartiles.shape[2] - 1, 1) for quartiles in by_batch)
+        )
+        if np.any(np.abs(ours - theirs) > REFIT_SHARE * (ours[2] - ours[0]) + REFIT_ERRORS * noise):
+            return False
+    return True

@@ -1,0 +1,145 @@
+"""Commands for stored runs."""
+
+import json
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rollcast.cli.options import RESULTS, Json, Results, echo
+from rollcast.errors import InputError
+
+app = typer.Typer()
+RunName = Annotated[
+    str, typer.Argument(help="STUDY for its latest run, STUDY@TAG, STUDY@KEY or a folder.")
+]
+
+
+@app.command()
+def runs(results: Results = RESULTS) -> None:
+    """List the finished runs, with their tags."""
+    from rollcast.audit.listing import list_runs
+
+    echo(list_runs(results))
+
+
+@app.command()
+def tag(run: RunName, name: str, results: Results = RESULTS) -> None:
+    """Name a run, which also keeps `clean` from it."""
+    from rollcast.audit.listing import tag_run
+    from rollcast.audit.runs import find_run
+
+    found = find_run(run, results)
+    tag_run(found.study, found.folder.name, name)
+    typer.echo(f"Run {found.folder.name} is now {found.study.name}@{name}.")
+
+
+@app.command()
+def diff(
+    old: RunName,
+    new: RunName,
+    results: Results = RESULTS,
+    output: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write every changed row.")
+    ] = None,
+) -> None:
+    """Show what changed between two runs, and what it did to scores and forecasts."""
+    from rollcast.audit.diff import changed_rows, describe_diff
+    from rollcast.audit.runs import find_run
+    from rollcast.store.tables import write_table
+
+    pair = find_run(old, results), find_run(new, results)
+    echo(describe_diff(*pair))
+    if output:
+        for name, rows in changed_rows(*pair).items():
+            write_table(output, f"changed_{name}", rows)
+
+
+@app.command()
+def trace(
+    file: Annotated[Path, typer.Argument(help="A table, figure, draw file or run folder.")],
+    row: Annotated[int | None, typer.Option(help="A table's row; its header is 1.")] = None,
+    model: str | None = None,
+    origin: str | None = None,
+    variable: str | None = None,
+    horizon: int | None = None,
+    values: Annotated[
+        bool, typer.Option("--values", help="Print the training values as CSV.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Go from a result back to its fits, data, settings and code."""
+    from rollcast.audit.trace import describe_lineage, fits_behind, lineage, training_values
+    from rollcast.store.tables import as_text
+
+    chosen = {"model": model, "origin": origin, "variable": variable, "horizon": horizon}
+    run, fits = fits_behind(file, row, {name: value for name, value in chosen.items() if value})
+    if values:
+        for number, fit in enumerate(fits):
+            table = as_text(training_values(run, fit))
+            table.to_csv(sys.stdout, index=False, header=not number, lineterminator="\n")
+    else:
+        found = lineage(run, fits)
+        echo([json.dumps(found, indent=1)] if as_json else describe_lineage(found))
+
+
+@app.command()
+def verify(
+    folder: Annotated[Path, typer.Argument(help="Results, a study's, or one run's.")],
+    refit: Annotated[int, typer.Option(min=0, metavar="N", help="Also refit N fits a run.")] = 0,
+) -> None:
+    """Check every hash, and recompute the tables from the draws. Exits 0 only if intact."""
+    from rollcast.audit.runs import runs_under
+    from rollcast.audit.verify import problems, refit_sample
+
+    failed = False
+    for run in runs_under(folder):
+        name = f"{run.study.name}, run {run.folder.name}"
+        if found := list(problems(run, refit)):
+            echo([f"{name}: FAILED", *(f"  {problem}" for problem in found)])
+            failed = True
+        else:
+            refits = f", {len(refit_sample(run, refit))} refits agree" * bool(refit)
+            typer.echo(f"{name}: intact{refits}. Digest {run.manifest['digest']}")
+    raise typer.Exit(int(failed))
+
+
+@app.command()
+def export(
+    run: RunName,
+    archive: Annotated[Path, typer.Argument(help="The .zip file to write.")],
+    results: Results = RESULTS,
+    with_data: Annotated[
+        bool, typer.Option("--with-data", help="Add the data, draws and report.")
+    ] = False,
+) -> None:
+    """Pack a run as an RO-Crate. Its data may not be yours to pass on, so ask for that."""
+    from rollcast.audit.export import export_run
+    from rollcast.audit.runs import find_run
+
+    count = export_run(find_run(run, results), archive, with_data)
+    left_out = " Data, draws, forecasts and the report need --with-data." * (not with_data)
+    typer.echo(f"Wrote {count} files to {archive}.{left_out}")
+
+
+@app.command()
+def clean(
+    results: Results = RESULTS,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """List what neither a tagged run nor the latest needs, then offer to remove it."""
+    from rollcast.audit.clean import describe, remove, unneeded
+    from rollcast.study.history import histories
+
+    with ExitStack() as locks:
+        paths = []
+        for history in histories(results):
+            if history.is_running():
+                raise InputError(f"{history.folder} is in use by a run. Wait for it to end.")
+            locks.enter_context(history.lock())
+            paths += unneeded(history)
+        echo(describe(paths) if paths else ["Nothing to remove."])
+        if paths and (yes or typer.confirm("Remove these?")):
+            remove(paths)

@@ -1,0 +1,16 @@
+"""Arguments that several commands take."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+RESULTS = Path("results")
+Results = Annotated[Path, typer.Option(metavar="DIR", help="Where results are kept.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def echo(lines: Iterable[str]) -> None:
+    for line in lines:
+        typer.echo(line)

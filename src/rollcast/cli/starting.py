@@ -1,0 +1,105 @@
+"""Commands for writing a study."""
+
+import shlex
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from rollcast.cli.options import echo
+from rollcast.errors import InputError, suggest
+
+app = typer.Typer()
+Sheet = Annotated[str | None, typer.Option(help="As data.sheet in a study.")]
+Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="As data.decimal.")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="As data.day_first.")
+]
+
+
+@app.command()
+def init(
+    file: Annotated[
+        Path | None, typer.Argument(help="A data file, or a shipped study's name.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option(help="By default, named after FILE.")] = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+) -> None:
+    """Write a study for a data file. Without one, list the shipped studies."""
+    from rollcast.data.panel import Reading
+    from rollcast.study.starter import starter_study
+    from rollcast.workflow.launch import pipeline_folder
+
+    shipped = {path.stem: path for path in sorted(pipeline_folder().glob("config/studies/*.yaml"))}
+    if file is None:
+        typer.echo("Give your data file, or one of these studies to copy here:\n")
+        headings = {
+            name: path.read_text(encoding="utf-8").splitlines()[0] for name, path in shipped.items()
+        }
+        return echo(f"  {name:15}{heading[1:]}" for name, heading in headings.items())
+    output = output or Path(f"{file.stem}.yaml")
+    if output.exists():
+        raise InputError(f"{output} exists. Name another file with --output.")
+    if str(file) in shipped and not file.is_file():
+        shutil.copyfile(shipped[str(file)], output)
+    else:
+        text = starter_study(
+            file, output, Reading(sheet=sheet, decimal=decimal, day_first=day_first)
+        )
+        output.write_text(text, encoding="utf-8")
+    typer.echo(f"Wrote {output}. Look it over, then: rollcast run {shlex.quote(str(output))}")
+
+
+@app.command()
+def data(
+    file: Path,
+    series: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this one.")] = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+) -> None:
+    """Print a data file as it is understood: CSV of period, series, value."""
+    from rollcast.data.panel import Reading, read_panel
+    from rollcast.store.tables import as_text
+
+    panel = read_panel(file, Reading(sheet=sheet, decimal=decimal, day_first=day_first))
+    values = panel.values[[panel.find(name) for name in series or panel.values]]
+    long = values.T.stack().dropna().rename_axis(["series", "period"]).reset_index(name="value")
+    as_text(long[["period", "series", "value"]]).to_csv(
+        sys.stdout, index=False, lineterminator="\n"
+    )
+
+
+@app.command()
+def models(type: Annotated[str | None, typer.Argument(help="Show its settings.")] = None) -> None:
+    """List the model types, or one's settings with their defaults."""
+    from rollcast.models.base import Model
+    from rollcast.models.registry import MODEL_TYPES, installed_functions
+    from rollcast.study.reference import settings_of
+
+    if type is None:
+        echo(f"{name:18}{model.__doc__}" for name, model in MODEL_TYPES.items())
+        echo(f"{name:18}Installed: {function}" for name, function in installed_functions().items())
+        return typer.echo("\n`rollcast models TYPE` shows a type's settings.")
+    if not (model := MODEL_TYPES.get(type.casefold())):
+        raise InputError(f"{type} is not a model type. {suggest(type, MODEL_TYPES)}")
+    typer.echo(f"{model.__doc__}\n")
+    for name, default, meaning in settings_of(model) + settings_of(Model):
+        typer.echo(
+            textwrap.fill(f"{f'{name}: {default}':30} {meaning}", 100, subsequent_indent=" " * 31)
+        )
+
+
+@app.command()
+def schema(
+    markdown: Annotated[bool, typer.Option("--markdown", help="As tables.")] = False,
+) -> None:
+    """Print the study file's JSON Schema, for editors."""
+    from rollcast.study.reference import json_schema, reference_page
+
+    typer.echo(reference_page() if markdown else json_schema() + "\n", nl=False)

@@ -1,0 +1,152 @@
+"""One pass over a run's fits, origin by origin, which holds only that origin's draws."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rollcast.data.periods import PER_YEAR
+from rollcast.evaluation.convergence import diagnose
+from rollcast.evaluation.forecasts import score_forecast, score_jointly
+from rollcast.evaluation.outcomes import Outcomes
+from rollcast.evaluation.outlook import annual_averages, events
+from rollcast.evaluation.pools import TrackRecord
+from rollcast.evaluation.predictive import BATCHES, Predictive, derived, pooled, predictives
+from rollcast.store.draws import StoredFit
+from rollcast.study.plan import Fit, Plan
+
+Tables = dict[str, pd.DataFrame]
+Reader = Callable[[Fit], StoredFit]
+MOST_JOINT = 2000  # draws in an energy score
+
+
+class Collector:
+    def __init__(self, plan: Plan, outcomes: Outcomes, read: Reader) -> None:
+        self.plan, self.outcomes, self.read = plan, outcomes, read
+        self.pieces: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self.record = TrackRecord(outcomes)
+        self.members = {model for pool in plan.scoring.pools.values() for model in pool["models"]}
+        # Across variables, an energy score needs one unit for all: the sd in the first window.
+        first = min(plan.fits, key=lambda fit: fit.origin)
+        start = outcomes.rows[plan.start]
+        self.units = {
+            name: np.nanstd(outcomes.known_at(name, first.origin, first.vintage)[start:])
+            for name in plan.targets
+        }
+
+    def tables(self) -> Tables:
+        fits = sorted(self.plan.fits, key=lambda fit: fit.origin)
+        for (origin, vintage), group in groupby(fits, lambda fit: (fit.origin, fit.vintage)):
+            self._add_origin(origin, vintage, list(group))
+        order = {label: n for n, label in enumerate([*self.plan.models, *self.plan.scoring.pools])}
+        return {
+            name: _stack(sorted(parts, key=lambda part: order[part["model"]]))
+            for name, parts in self.pieces.items()
+            if parts
+        }
+
+    def _add_origin(self, origin: str, vintage: str, fits: list[Fit]) -> None:
+        held = {}
+        for model, group in groupby(fits, lambda fit: fit.model):
+            forecasts, keys = {}, {}
+            for fit in group:
+                found = self._add_fit(fit)
+                forecasts, keys = forecasts | found, keys | dict.fromkeys(found, fit.key)
+            self._add_forecasts(model, origin, vintage, forecasts, keys)
+            if model in self.members:
+                held[model] = forecasts
+        for label, pool in self.plan.scoring.pools.items():
+            members = [held.get(model, {}) for model in pool["models"]]
+            if set.intersection(*map(set, members)):
+                weights = self.record.weights(pool, origin, vintage)
+                self._add_forecasts(label, origin, vintage, pooled(members, weights), {})
+                row = {"model": label, "origin": origin, "member": np.array(pool["models"])}
+                self.pieces["pool_weights"].append(row | {"weight": weights})
+        for model, forecasts in held.items():
+            self.record.add(model, origin, forecasts)
+
+    def _add_fit(self, fit: Fit) -> dict[str, Predictive]:
+        """Keep its diagnostics, and whatever tables its model gave."""
+        stored, names = self.read(fit), {"model": fit.model, "origin": fit.origin}
+        diagnostics = diagnose(stored.forecast, stored.lineage["targets"])
+        self.pieces["convergence"].append(names | {"variable": fit.variable or ""} | diagnostics)
+        names |= {"variable": fit.variable} if fit.variable else {}
+        for name, table in stored.forecast.tables.items():
+            self.pieces[name].append(names | {column: table[column].to_numpy() for column in table})
+        is_latest = fit.origin == self.plan.origins[-1]
+        return predictives(stored, with_levels=is_latest or bool(self.plan.scoring.quantities))
+
+    def _add_forecasts(
+        self,
+        model: str,
+        origin: str,
+        vintage: str,
+        targets: dict[str, Predictive],
+        keys: dict[str, str],
+    ) -> None:
+        plan, outcomes, forecasts = self.plan, self.outcomes, dict(targets)
+        for name, how in plan.scoring.quantities.items():
+            if (series := how["series"]) in targets:
+                year, modelled = PER_YEAR[plan.frequency], plan.transforms[series]
+                forecasts[name] = derived(targets[series], how["transform"], modelled, year)
+        when = {
+            "horizon": np.arange(1, plan.horizons + 1),
+            "target": outcomes.labels[outcomes.targets(origin)],
+        }
+        for variable, draws in forecasts.items():
+            names = {"model": model, "origin": origin, "vintage": vintage, "variable": variable}
+            actual, key = (
+                outcomes.actual(variable, origin),
+                keys.get(outcomes.sources[variable], ""),
+            )
+            self.pieces["forecasts"].append(
+                names | when | score_forecast(draws, actual) | {"key": key}
+            )
+            if origin == plan.origins[-1]:
+                years = annual_averages(plan, variable, origin, draws)
+                self.pieces["annual"] += [names | row for row in years]
+                self.pieces["events"] += [names | row for row in events(plan, variable, draws)]
+        self._add_joint_scores(model, origin, targets)
+
+    def _add_joint_scores(self, model: str, origin: str, targets: dict[str, Predictive]) -> None:
+        size = min(MOST_JOINT, *(draws.size for draws in targets.values())) // BATCHES * BATCHES
+        if not size:
+            return
+        steps, names = self.plan.horizons, {"model": model, "origin": origin}
+        paths = np.array(
+            [draws.thinned(size).value.reshape(steps, -1) for draws in targets.values()]
+        )
+        actual = np.array([self.outcomes.actual(name, origin) for name in targets])
+        where = {
+            "over": "horizons",
+            "variable": np.array(list(targets)),
+            "horizon": np.zeros(len(targets), int),
+        }
+        self.pieces["energy"].append(names | where | score_jointly(paths.swapaxes(0, 1), actual.T))
+        if len(targets) == len(self.units) > 1:
+            units = np.array([self.units[name] for name in targets])[:, None]
+            where = {
+                "over": "variables",
+                "variable": np.full(steps, ""),
+                "horizon": np.arange(1, steps + 1),
+            }
+            found = score_jointly(paths / units[..., None], actual / units)
+            self.pieces["energy"].append(names | where | found)
+
+
+def _stack(parts: list[dict[str, Any]]) -> pd.DataFrame:
+    """Join columns, repeating scalars. A data frame for each fit would cost more than scoring."""
+    arrays = [name for name, value in parts[0].items() if np.ndim(value)]
+    sizes = [len(part[arrays[0]]) for part in parts] if arrays else 1
+    columns = {}
+    for name in parts[0]:
+        values = [part[name] for part in parts]
+        columns[name] = (
+            pd.Series(np.concatenate(values))
+            if name in arrays
+            else pd.Series(values).repeat(sizes).reset_index(drop=True)
+        )
+    return pd.DataFrame(columns)

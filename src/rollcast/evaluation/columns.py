@@ -1,0 +1,98 @@
+"""What each table and column means. Every run stores this beside its tables."""
+
+from collections.abc import Mapping, Sequence
+
+TABLES = {
+    "forecasts": "Every forecast, with its outcome and losses.",
+    "scores": "Mean losses on the origins that all models share.",
+    "subsample_scores": "The same for each sub-sample.",
+    "relative_scores": "Ratios to each baseline.",
+    "scores_by_origin": "Mean losses over each origin's horizons.",
+    "comparisons": "Tests against the first baseline, and the Model Confidence Set.",
+    "loss_differences": "Losses less the first baseline's, over time.",
+    "energy": "Energy scores along paths, and across targets in units of their first window's sd.",
+    "current": "The forecasts from the latest origin.",
+    "annual": "Those forecasts as calendar years.",
+    "events": "Chances of events, from those forecasts' joint paths.",
+    "pool_weights": "Each pool's weights at each origin.",
+    "convergence": "Diagnostics of every fit.",
+    "pip": "Which predictors a tree VAR's target equations use.",
+    "fitted": "A deep GP's fit to its own window.",
+    "in_sample_scores": "Scores of that fit.",
+    "warp": "A deep GP's speed of warped time, in outer length scales a period.",
+    "regimes": "A Markov switching model's chance of its lowest regime.",
+    "regime_scores": "Those chances as recession calls.",
+    "estimates": "A Markov switching model's estimates.",
+    "orders": "The orders of an ARIMA model.",
+}
+COLUMNS = {
+    "model": "The label of a model or pool.",
+    "origin": "The period that horizons count from.",
+    "vintage": "The date of the data trained on; empty for revised data.",
+    "data": "real-time or revised.",
+    "variable": "A target series after its transform, or a quantity derived from one.",
+    "horizon": "Periods after the origin. In comparisons and energy scores, 0 is all horizons.",
+    "target": "The period forecast.",
+    "key": "Names the draw file behind the row; empty for a pool.",
+    "sample": "all, or a sub-sample's name.",
+    "baseline": "The model that ratios are relative to.",
+    "n": "How many losses were averaged.",
+    "mean": "The predictive mean; in comparisons, the mean loss.",
+    "sd": "The predictive standard deviation. Heavy tails make it noisy: prefer quantiles.",
+    "q05 q10 q25 median q75 q90 q95": "Quantiles.",
+    "actual": "The outcome, if it is known.",
+    "pit": "The share of draws below the outcome.",
+    "bias": "The predictive mean less the outcome.",
+    "squared_error absolute_error": "Of the predictive mean.",
+    "rmse": "The root of the mean squared error.",
+    "mae": "The mean absolute error of the predictive mean.",
+    "crps": "The continuous ranked probability score. Lower is better.",
+    "tail_crps": "CRPS with quantile p weighted by (2p - 1)^2.",
+    "log_score": "The log predictive density at the outcome. Higher is better.",
+    "quantile_05 quantile_95": "The pinball loss of that quantile.",
+    "coverage_50 coverage_90": "Whether the central interval holds the outcome.",
+    "width_50 width_90": "That interval's width.",
+    "energy": "The energy score: CRPS for a vector.",
+    "over": "What that vector runs over.",
+    "loss": "The loss that is compared.",
+    "ratio rmse_ratio mae_ratio crps_ratio": "Over the baseline's. Below 1 is better.",
+    "dm dm_p": "Diebold-Mariano: the statistic, negative if better, and its two-sided p-value.",
+    "cw cw_p": "Clark-West: the statistic, positive if better, and its one-sided p-value.",
+    "mcs_p": "The model is in the 90% Model Confidence Set if this is at least 0.1.",
+    "fluctuation": "Giacomini-Rossi's statistic, or its largest size. The 5% limit is 3.012.",
+    "cumulative": "The sum of loss differences up to the origin.",
+    "notes": "What weakens the row's tests.",
+    "year measure": "A calendar year, and what is forecast of it.",
+    "event at_horizon by_horizon": "An event, its chance at the horizon, and by then.",
+    "member weight": "A model in the pool, and its weight.",
+    "chains draws": "How many the fit stored.",
+    "rhat rhat_of": "The largest rank-normalised R-hat, and its trace.",
+    "ess": "The least effective sample size of a one-step mean.",
+    "mean_error sd_error": "The largest Monte Carlo error of a predictive mean or sd, in sds.",
+    "problems": "Why the fit is flagged; empty if it is not.",
+    "equation predictor lag": "A target's equation, and a lagged series in it.",
+    "pip": "The share of draws in which any tree splits on the predictor.",
+    "pip_spread": "The highest chain's PIP less the lowest's.",
+    "prior_pip": "The PIP that the split prior alone gives to as many splits.",
+    "splits split_share": "The mean number of splits on the predictor, and its share of all.",
+    "period": "The period that the row describes.",
+    "kind low_regime": "filtered, smoothed or forecast; and the chance of the lowest regime.",
+    "brier brier_of_past_share": "The Brier score, and that of the past share of recessions.",
+    "parameter value": "An estimate.",
+    "p d q": "Autoregressive lags, differences and moving-average lags.",
+}
+
+
+def describe_tables(columns: Mapping[str, Sequence[str]]) -> str:
+    """Markdown, for the tables and columns given."""
+    used = {name for names in columns.values() for name in names}
+    lines = ["| table | what it holds |", "| --- | --- |"]
+    lines += [f"| `{name}` | {text} |" for name, text in TABLES.items() if name in columns]
+    lines += ["", "| column | meaning |", "| --- | --- |"]
+    lines += [
+        f"| {', '.join(f'`{name}`' for name in names.split())} | {text} |"
+        for names, text in COLUMNS.items()
+        if used.intersection(names.split())
+    ]
+    lines.append("| `..._mc` | The Monte Carlo standard error of the column so named. |")
+    return "\n".join([*lines, "", "Any other column is a setting of a grid.", ""])

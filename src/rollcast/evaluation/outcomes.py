@@ -1,0 +1,67 @@
+"""What happened, and what was known of it when."""
+
+import numpy as np
+import pandas as pd
+
+from rollcast.arrays import Floats, Integers
+from rollcast.data.levels import CUMULATIVE, change_between
+from rollcast.data.periods import PER_YEAR
+from rollcast.data.transforms import TRANSFORMS
+from rollcast.study.plan import Plan
+
+
+class Outcomes:
+    """Every transform is taken within one vintage, since levels are rebased between them."""
+
+    def __init__(self, plan: Plan, vintages: dict[str, pd.DataFrame]) -> None:
+        self.plan, self.columns = plan, {label: number for number, label in enumerate(vintages)}
+        known = next(iter(vintages.values())).index
+        self.periods = pd.period_range(known[0], periods=len(known) + plan.horizons)
+        self.labels = self.periods.astype(str).to_numpy()
+        self.rows = {label: row for row, label in enumerate(self.labels)}
+        self.sources = {name: name for name in plan.targets}
+        self.sources |= {name: how["series"] for name, how in plan.scoring.quantities.items()}
+        future = np.full((plan.horizons, len(vintages)), np.nan)
+        self.levels = {  # (periods, vintages), like `values`
+            name: np.vstack([np.column_stack([raw[name] for raw in vintages.values()]), future])
+            for name in plan.targets
+        }
+        self.releases = {name: self._release(levels) for name, levels in self.levels.items()}
+        with np.errstate(all="ignore"):
+            self.values = {
+                name: TRANSFORMS[how].apply(
+                    self.levels[self.sources[name]], PER_YEAR[plan.frequency]
+                )
+                for name, how in plan.variables.items()
+                if how != CUMULATIVE
+            }
+
+    def _release(self, levels: Floats) -> Integers:
+        """The vintage that each period is scored against, or -1 if it is not out yet."""
+        published, release = np.cumsum(~np.isnan(levels), axis=1), self.plan.scoring.release
+        wanted = release if self.plan.real_time and isinstance(release, int) else published[:, -1:]
+        reached = published >= np.maximum(wanted, 1)
+        return np.where(reached.any(axis=1), reached.argmax(axis=1), -1)
+
+    def targets(self, origin: str) -> Integers:
+        return self.rows[origin] + np.arange(1, self.plan.horizons + 1)
+
+    def actual(self, variable: str, origin: str) -> Floats:
+        """By horizon, NaN where it is not known."""
+        rows, source = self.targets(origin), self.sources[variable]
+        columns = self.releases[source][rows]
+        if variable in self.values:
+            found = self.values[variable][rows, columns]
+        else:
+            start, end = (self.levels[source][at, columns] for at in (self.rows[origin], rows))
+            found = change_between(start, end, self.plan.transforms[source])
+        return np.where((columns >= 0) & np.isfinite(found), found, np.nan)
+
+    def known_at(self, target: str, origin: str, vintage: str) -> Floats:
+        """The series up to an origin, as it was published then."""
+        return self.values[target][: self.rows[origin] + 1, self.columns[vintage]]
+
+    def history(self, variable: str) -> pd.Series:
+        """In the latest vintage. A cumulative change has none."""
+        values = self.values[variable][:, -1] if variable in self.values else np.nan
+        return pd.Series(values, self.periods).loc[self.plan.start :].dropna()

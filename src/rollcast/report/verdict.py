@@ -1,0 +1,89 @@
+"""Which model to trust, in plain sentences that claim no more than the tests do."""
+
+import pandas as pd
+
+from rollcast.errors import some
+from rollcast.evaluation.comparisons import OVERALL, SHORT
+from rollcast.study.plan import Plan
+
+LEVEL = 0.1  # of the Model Confidence Set
+LOSS_NAMES = {"crps": "CRPS", "squared_error": "mean squared error"}
+
+
+def verdict(plan: Plan, comparisons: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
+    """From the rows of one variable on one sample."""
+    overall = comparisons[comparisons["horizon"] == OVERALL]
+    if overall.empty:
+        return ["No outcome in this sample is known yet, so no model can be judged."]
+    baseline = plan.scoring.baselines[0]
+    by_loss = {loss: rows.set_index("model") for loss, rows in overall.groupby("loss")}
+    loss = next(name for name in LOSS_NAMES if name in by_loss)
+    rows = by_loss[loss]
+    best = rows["mean"].idxmin()
+    sentences = _ranking(rows, best, baseline, LOSS_NAMES[loss])
+    if points := [model for model in by_loss["squared_error"].index if model not in rows.index]:
+        errors = by_loss["squared_error"]["mean"] ** 0.5
+        theirs = ", ".join(f"{model} has {errors[model]:.3g}" for model in points[:4])
+        sentences.append(
+            f"Point forecasts are judged by RMSE: {theirs}, and {best} {errors[best]:.3g}."
+        )
+    if pd.notna(covered := scores.loc[scores["model"] == best, "coverage_90"].mean()):
+        sentences.append(f"The 90% bands of {best} held {covered:.0%} of outcomes.")
+    return sentences
+
+
+def _ranking(rows: pd.DataFrame, best: str, baseline: str, loss: str) -> list[str]:
+    size, notes = rows["n"][best], rows["notes"][best].split("; ")
+    if len(rows) == 1:
+        return [
+            f"{best} has no rival here. Its {loss} on {size} origins is {rows['mean'][best]:.3g}."
+        ]
+    if best == baseline:
+        sentences = [
+            f"No model has a lower {loss} than the baseline, {baseline}, on {size} origins."
+        ]
+    else:
+        gain = f", {1 - rows['ratio'][best]:.1%} below {baseline}'s" * (baseline in rows.index)
+        sentences = [f"{best} has the lowest {loss} over all horizons on {size} origins{gain}."]
+    kept = rows.index[rows["mcs_p"] >= LEVEL].tolist()
+    if SHORT in notes or not kept:
+        return [*sentences, "That is too few origins to tell skill from luck over these horizons."]
+    if baseline in kept and best != baseline:
+        sentences.append(
+            f"That could be luck: the data do not rule out that {baseline} is as good."
+        )
+    elif best != baseline and baseline in rows.index:
+        sentences.append(
+            f"{baseline} is outside the 90% Model Confidence Set, so luck is unlikely."
+        )
+    if len(kept) == len(rows):
+        sentences.append("No model can be ruled out.")
+    elif len(kept) <= len(rows) / 2:
+        sentences.append(
+            f"That set of possibly best models is {some(kept, 6)}."
+            if baseline not in kept
+            else f"Only {some(kept, 6)} could be best."
+        )
+    else:
+        sentences.append(f"Ruled out: {some([m for m in rows.index if m not in kept], 6)}.")
+    return sentences + [f"The gap is {note}." for note in notes if note.startswith("driven")]
+
+
+def convergence_notes(convergence: pd.DataFrame) -> pd.DataFrame:
+    """How many of each model's fits have each problem."""
+    problems = convergence.assign(problem=convergence["problems"].str.split("; ")).explode(
+        "problem"
+    )
+    counts = problems[problems["problem"] != ""].groupby(["model", "problem"], sort=False).size()
+    found = counts.rename("fits").reset_index()
+    return found.assign(of=found["model"].map(convergence["model"].value_counts()))
+
+
+def convergence_warnings(convergence: pd.DataFrame) -> list[str]:
+    """One line for each problem."""
+    return [
+        f"{problem.capitalize()}: "
+        + some([f"{row.model} in {row.fits} of {row.of} fits" for row in rows.itertuples()])
+        + "."
+        for problem, rows in convergence_notes(convergence).groupby("problem", sort=False)
+    ]

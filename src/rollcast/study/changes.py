@@ -1,0 +1,125 @@
+"""What differs between two plans, in a forecaster's words."""
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from rollcast.errors import some
+from rollcast.study.plan import Fit, Plan
+
+Vintages = dict[str, pd.DataFrame]
+UPGRADE = "an upgrade"
+
+
+class Changes:
+    def __init__(self, old: Plan, old_data: Vintages, new: Plan, new_data: Vintages) -> None:
+        self.old, self.new = old, new
+        self.old_fits = {(fit.model, fit.origin, fit.variable): fit for fit in old.fits}
+        self.revisions = {
+            label: _revisions(old_data[label], raw)
+            for label, raw in new_data.items()
+            if label in old_data and old.frequency == new.frequency
+        }
+
+    def reason_to_fit(self, fit: Fit) -> str:
+        """Why the old run does not supply a fit."""
+        if fit.model not in self.old.models:
+            return "new model"
+        before = self.old_fits.get((fit.model, fit.origin, fit.variable))
+        if before is None:
+            is_new = fit.origin not in self.old.origins
+            return "new origin" if is_new else "not in the last run"
+        if before.key == fit.key:
+            return "not finished, or its file is gone"
+        if before.inputs == fit.inputs:
+            return f"{UPGRADE} of {self._upgrade(fit.model)}"
+        return self._own_change(fit, before)
+
+    def _own_change(self, fit: Fit, before: Fit) -> str:
+        (old_series, old_targets), (series, targets) = (
+            self.old.series_of(before),
+            self.new.series_of(fit),
+        )
+        settings = differences(
+            self.old.models[fit.model].settings | self._shared(self.old) | old_series,
+            self.new.models[fit.model].settings | self._shared(self.new) | series,
+        )
+        if settings or targets != old_targets:
+            return f"settings changed ({some(settings) or 'targets'})"
+        if fit.vintage != before.vintage:
+            return "another vintage"
+        if (fit.first, fit.last) != (before.first, before.last):
+            return "the window changed"
+        revised = {
+            name: periods[0]
+            for name, periods in self.revisions.get(fit.vintage, {}).items()
+            if name in series and periods[0] <= fit.last
+        }
+        if not revised:
+            return "its file or the order of its series changed"
+        return f"{some(list(revised))} revised from {min(revised.values())}"
+
+    def _upgrade(self, model: str) -> str:
+        code = self.old.models[model].code != self.new.models[model].code
+        return (
+            ", ".join(
+                ["the model's code"] * code + differences(self.old.libraries, self.new.libraries)
+            )
+            or "code or libraries"
+        )
+
+    @staticmethod
+    def _shared(plan: Plan) -> dict[str, int]:
+        return {"horizons": plan.horizons, "seed": plan.seed}
+
+    def in_data(self) -> list[str]:
+        found = [
+            f"{name} revised in {len(periods)} periods, {periods[0]} to {periods[-1]}"
+            + (f", in vintage {label}" if label else "")
+            for label, series in self.revisions.items()
+            for name, periods in series.items()
+        ]
+        old, new = ({s["name"]: s["sha256"][:8] for s in p.sources} for p in (self.old, self.new))
+        return found + [f"file {change}" for change in differences(old, new)]
+
+    def in_settings(self) -> list[str]:
+        return differences(self._settings(self.old), self._settings(self.new))
+
+    def in_code(self) -> list[str]:
+        shared = [label for label in self.new.models if label in self.old.models]
+        old, new = (
+            {f"code of {label}": plan.models[label].code for label in shared}
+            | {"code of scoring and the report": plan.scoring.code}
+            | plan.libraries
+            for plan in (self.old, self.new)
+        )
+        return differences(old, new)
+
+    def _settings(self, plan: Plan) -> dict[str, Any]:
+        scoring = {k: v for k, v in asdict(plan.scoring).items() if k not in ("code", "recessions")}
+        found = self._shared(plan) | scoring | {"start": plan.start, "targets": plan.targets}
+        found["origins"] = f"{len(plan.origins)} from {plan.origins[0]} to {plan.origins[-1]}"
+        found |= {f"series {name}": how for name, how in plan.transforms.items()}
+        for label, model in plan.models.items():
+            found[f"model {label}"] = model.settings["type"]
+            if label in self.old.models and label in self.new.models:
+                own = model.settings | {"window": model.window, "series": model.series}
+                found |= {f"{label}.{name}": value for name, value in own.items()}
+        return found
+
+
+def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return [
+        f"{name} {old.get(name, 'none')} -> {new.get(name, 'none')}"
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
+
+
+def _revisions(old: pd.DataFrame, new: pd.DataFrame) -> dict[str, list[str]]:
+    """The periods in which a series had a value, and now has another."""
+    old, new = old.align(new, join="inner")
+    changed = old.notna() & (old != new)
+    periods = changed.index.astype(str)
+    return {name: periods[changed[name]].tolist() for name in changed.columns[changed.any()]}

@@ -1,0 +1,66 @@
+"""A grid of settings as many models."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from rollcast.errors import InputError
+from rollcast.models.base import Model
+from rollcast.models.registry import parse_model
+
+MAX_VARIANTS = 2000
+
+
+class Variant(NamedTuple):
+    model: Model
+    grid: dict[str, str]  # the settings that its grid gave it
+
+
+def expand_grids(models: dict[str, Model], folder: Path) -> dict[str, Variant]:
+    variants: dict[str, Variant] = {}
+    seen = set()
+    for label, model in models.items():
+        for name, variant in _expand(label, model, folder):
+            if name.casefold() in seen:  # as folders, they would be one on some systems
+                raise InputError(f"models: two are labelled {name}. Rename one.")
+            seen.add(name.casefold())
+            variants[name] = variant
+    return variants
+
+
+def _expand(label: str, model: Model, folder: Path) -> Iterator[tuple[str, Variant]]:
+    if not model.grid:
+        yield label, Variant(model, {})
+        return
+    if not 0 < math.prod(map(len, model.grid.values())) <= MAX_VARIANTS:
+        raise InputError(f"models.{label}.grid: it should have 1 to {MAX_VARIANTS} combinations.")
+    for values in product(*model.grid.values()):
+        chosen = dict(zip((name.casefold() for name in model.grid), values, strict=True))
+        settings = model.model_dump(exclude_unset=True, exclude={"grid"}) | {"type": model.type}
+        for name, value in chosen.items():
+            is_option = model.type == "python" and name not in type(model).model_fields
+            settings |= (
+                {"options": settings.get("options", {}) | {name: value}}
+                if is_option
+                else {name: value}
+            )
+        shown = {name: _plain(value) for name, value in chosen.items()}
+        try:
+            variant = Variant(parse_model(settings, folder), shown)
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Input ").removesuffix(".")
+            given = ", ".join(f"{name}: {value}" for name, value in shown.items())
+            raise InputError(f"models.{label}.grid: with {given}: {problem}") from None
+        yield (
+            "-".join([label, *(f"{_plain(name)}_{value}" for name, value in shown.items())]),
+            variant,
+        )
+
+
+def _plain(value: Any) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", str(value)).strip("_")[:40]

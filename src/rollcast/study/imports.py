@@ -1,0 +1,114 @@
+"""Forecasts that were made elsewhere, in the study's units."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rollcast.arrays import Floats
+from rollcast.data.cells import read_grids
+from rollcast.data.numbers import parse_number, settle_decimal
+from rollcast.data.panel import read_panel
+from rollcast.data.periods import frequency_of, parse_period, periods_per_year
+from rollcast.errors import InputError, about
+from rollcast.fingerprint import digest
+from rollcast.models.base import Forecast
+from rollcast.models.imported import Imported
+from rollcast.store.formats import DRAW_FORMAT
+from rollcast.study.fits import build_digest, fit_keys
+from rollcast.study.plan import Fit, PlannedModel
+from rollcast.study.sample import Sample
+
+NEEDED = {"origin", "horizon", "value"}
+
+
+def import_fits(
+    label: str, model: Imported, planned: PlannedModel, path: Path, sample: Sample, horizons: int
+) -> dict[Fit, Forecast]:
+    """One for each of the study's origins that the file has. Its other rows are passed over."""
+    read = _read_columns if model.columns else _read_rows
+    rows = read(model, path, frequency_of(sample.periods))
+    rows["origin"] -= sample.periods[0].ordinal + (model.dated == "first_target")
+    rows = _of_targets(rows, planned.targets).dropna(subset="value")
+    rows = rows[rows["origin"].isin(sample.origins) & rows["horizon"].between(1, horizons)]
+    if rows.empty:
+        raise InputError(f"{model.path} has no forecast of the study's targets and origins.")
+    if rows.duplicated(["origin", "variable", "horizon", "draw"]).any():
+        raise InputError(f"{model.path} repeats a forecast. Number draws in a column named draw.")
+    cells, fits = pd.MultiIndex.from_product([planned.targets, range(1, horizons + 1)]), {}
+    for origin, part in rows.groupby("origin"):
+        period, date = str(sample.periods[origin]), sample.origins[origin]
+        table = part.pivot(index="draw", columns=["variable", "horizon"], values="value")
+        if table.isna().any(axis=None):
+            raise InputError(f"{model.path}: at {period}, some draws lack a horizon or variable.")
+        given = table.reindex(columns=cells).to_numpy().reshape(1, len(table), -1, horizons)
+        transforms = [sample.transforms[name] for name in planned.targets]
+        shared = [planned.settings, DRAW_FORMAT, planned.targets, transforms, period, date]
+        inputs = hashlib.sha256(
+            digest(shared).encode() + np.nan_to_num(given, nan=np.inf).tobytes()
+        )
+        for name in planned.targets:  # its file keeps their last levels
+            inputs.update(np.nan_to_num(sample.vintages[date].published[name][: origin + 1]))
+        keys = fit_keys(inputs.hexdigest(), build_digest(planned))
+        value = _in_study_units(given, model.units, transforms, periods_per_year(sample.periods))
+        unknown = np.full_like(value, np.nan), np.full_like(value, np.inf)
+        fits[Fit(label, period, *keys, period, period, date, None)] = Forecast(
+            value, value, *unknown
+        )
+    return fits
+
+
+def _read_columns(model: Imported, path: Path, frequency: str) -> pd.DataFrame:
+    panel = read_panel(path, model, model.path)
+    if frequency_of(panel.values.index) != frequency:
+        raise InputError(f"{model.path} does not have the frequency of the data.")
+    wide = panel.values[[panel.find(name) for name in model.columns]]
+    wide = wide.set_axis(range(1, wide.shape[1] + 1), axis=1).assign(origin=wide.index.asi8)
+    return wide.melt("origin", var_name="horizon").assign(draw=0)
+
+
+def _read_rows(model: Imported, path: Path, frequency: str) -> pd.DataFrame:
+    with about(model.path):
+        found = [
+            (grid, number)
+            for grid in read_grids(path)
+            for number, row in enumerate(grid.rows[:40])
+            if model.sheet in (None, grid.sheet) and set(map(str.casefold, row)) >= NEEDED
+        ]
+        if not found:
+            raise InputError(
+                "it has no columns origin, horizon and value. Add them, or set columns."
+            )
+        grid, header = found[0]
+        names = [name.casefold() for name in grid.rows[header]]
+        rows = pd.DataFrame(grid.rows, columns=names).iloc[header + 1 :]
+        rows = rows[rows["value"] != ""].assign(draw=rows.get("draw", 0))
+        decimal = model.decimal or settle_decimal(rows["value"], grid.delimiter)
+        for column in ("horizon", "value"):
+            numbers = [parse_number(cell, decimal) for cell in rows[column]]
+            if None in numbers:
+                row = rows.index[numbers.index(None)]
+                raise InputError(f"row {row + 1}: {rows[column][row]!r} is not a number.")
+            rows[column] = numbers
+        origins = {text: parse_period(text, frequency).ordinal for text in set(rows["origin"])}
+    return rows.assign(origin=rows["origin"].map(origins))
+
+
+def _of_targets(rows: pd.DataFrame, targets: list[str]) -> pd.DataFrame:
+    if "variable" not in rows and len(targets) > 1:
+        raise InputError("series: name the one target that the file forecasts.")
+    if "variable" not in rows:
+        return rows.assign(variable=targets[0])
+    spelled = rows["variable"].str.casefold().map({name.casefold(): name for name in targets})
+    return rows.assign(variable=spelled).dropna(subset="variable")
+
+
+def _in_study_units(given: Floats, units: str, transforms: list[str], year: int) -> Floats:
+    if units == "study":
+        return given
+    if not set(transforms) <= {"growth", "annualised"}:
+        raise InputError("units: they convert only to a target whose transform is a growth rate.")
+    logs = given if units == "annualised" else 100 * np.log1p(given / 100)
+    growth = logs if units == "percent" else logs / year
+    return growth * np.array([year if how == "annualised" else 1 for how in transforms])[:, None]

@@ -1,0 +1,109 @@
+"""Check and resolve what a study says about scoring."""
+
+from typing import Any
+
+from rollcast.data.levels import CUMULATIVE
+from rollcast.data.periods import frequency_of, parse_period, periods_per_year
+from rollcast.data.transforms import resolve_transform
+from rollcast.errors import InputError, about
+from rollcast.study.code import evaluation_code
+from rollcast.study.plan import WHOLE, PlannedModel, Scoring
+from rollcast.study.sample import Sample, find_names
+from rollcast.study.schema import Study
+from rollcast.study.sources import Sources
+
+NEST_A_MEAN = {"arima", "markov_switching", "ar_sv", "deep_gp", "bvar_sv", "tree_var"}
+
+
+def plan_scoring(
+    study: Study, sample: Sample, models: dict[str, PlannedModel], sources: Sources
+) -> Scoring:
+    pools, quantities = _pools(study, models), _quantities(study, sample)
+    with about("baseline"):
+        labels = [*models, *pools]
+        baselines = [_one(name, labels, "the models") for name in study.baseline] or labels[:1]
+    with about("thresholds"):
+        variables = [*sample.targets, *quantities]
+        thresholds = {_one(k, variables, "the targets"): v for k, v in study.thresholds.items()}
+    return Scoring(
+        release=study.data.release,
+        recessions=_recessions(study.data.recessions, sample, sources),
+        baselines=baselines,
+        nested=_nested(study, models, baselines[0]),
+        pools=pools,
+        quantities=quantities,
+        subsamples=_subsamples(study, frequency_of(sample.periods)),
+        thresholds=thresholds,
+        code=evaluation_code(),
+    )
+
+
+def _one(name: str, known: list[str], among: str) -> str:
+    return find_names([name], known, among)[0]
+
+
+def _nested(study: Study, models: dict[str, PlannedModel], baseline: str) -> list[str]:
+    if study.nested is not None:
+        with about("nested"):
+            return find_names(study.nested, list(models), "the models")
+    types = {label: model.settings["type"] for label, model in models.items()}
+    nesting = NEST_A_MEAN if types.get(baseline) == "mean" else set()
+    return [label for label, kind in types.items() if kind in nesting]
+
+
+def _pools(study: Study, models: dict[str, PlannedModel]) -> dict[str, dict[str, Any]]:
+    fitted = [label for label, model in models.items() if model.settings["type"] != "imported"]
+    pools = {}
+    for label, pool in study.pools.items():
+        with about(f"pools.{label}"):
+            if label in models:
+                raise InputError("a model has this label too. Rename one.")
+            members = find_names(pool.models or fitted, fitted, "the models that can be pooled")
+            if not members or not set.intersection(*(set(models[m].targets) for m in members)):
+                raise InputError("its models share no target.")
+        pools[label] = pool.model_dump() | {"models": members}
+    return pools
+
+
+def _quantities(study: Study, sample: Sample) -> dict[str, dict[str, str]]:
+    quantities = {}
+    for name, quantity in study.quantities.items():
+        with about(f"quantities.{name}"):
+            if name in sample.transforms:
+                raise InputError("a series has this name too. Choose another.")
+            how = quantity.transform.casefold()
+            quantities[name] = {
+                "series": _one(quantity.series, sample.targets, "the targets"),
+                "transform": how if how == CUMULATIVE else resolve_transform(how, None),
+            }
+    return quantities
+
+
+def _subsamples(study: Study, frequency: str) -> dict[str, dict[str, Any]]:
+    subsamples = {}
+    for name, subsample in study.subsamples.items():
+        with about(f"subsamples.{name}"):
+            if name == WHOLE:
+                raise InputError("that is the whole sample's name. Choose another.")
+            if subsample.recessions is not None and not study.data.recessions:
+                raise InputError("it needs data.recessions.")
+            ends = subsample.model_dump(include={"first", "last"}, exclude_none=True)
+            periods = {end: str(parse_period(text, frequency)) for end, text in ends.items()}
+        subsamples[name] = subsample.model_dump() | periods
+    return subsamples
+
+
+def _recessions(location: str | None, sample: Sample, sources: Sources) -> dict[str, bool]:
+    """Whether each period is mostly in recession."""
+    if not location:
+        return {}
+    with about("data.recessions"):
+        panel = sources.panel(location)
+        indicator = panel.values[panel.find(panel.values.columns[0])].dropna()
+        if panel.values.shape[1] > 1 or not indicator.isin([0, 1]).all():
+            raise InputError(f"{location} should hold one series, of 0 and 1.")
+        if periods_per_year(indicator.index) < periods_per_year(sample.periods):
+            raise InputError(f"{location} has a lower frequency than the data.")
+    share = indicator.groupby(indicator.index.asfreq(frequency_of(sample.periods))).mean()
+    used = share.loc[sample.periods[sample.start] : sample.periods[-1]]
+    return {str(period): bool(value >= 0.5) for period, value in used.items()}
