@@ -1,7 +1,7 @@
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test test-slow check bench docs lock
+.PHONY: run test test-slow test-slurm check bench docs lock
 
 run: $(READY)
 	$(BIN)/rollcast run
@@ -11,6 +11,13 @@ test: $(READY)
 
 test-slow: $(READY)
 	$(BIN)/pytest -q -n 2 -m slow
+
+# As root, with Debian's slurmctld, slurmd, slurm-client and munge. The plugin stays out of the
+# environment, where it would make every start of Snakemake wait for a controller.
+test-slurm: $(READY)
+	.uv/bin/uv pip install --quiet --python .venv --target .venv/slurm --no-deps \
+		snakemake-executor-plugin-slurm snakemake-executor-plugin-slurm-jobstep
+	PYTHONPATH=$(CURDIR)/.venv/slurm tests/one-node-slurm.sh $(BIN)/pytest -q -s -m slurm
 
 check: $(READY)
 	$(BIN)/ruff check .

@@ -14,8 +14,8 @@ include: "rules/simulate.smk"
 
 
 onstart:
-    outputs = [output for job in workflow.dag.needrun_jobs() for output in job.output]
-    engine.start(outputs, None if workflow.non_local_exec else workflow.cores)
+    names = {job.rule.name for job in workflow.dag.needrun_jobs()}
+    engine.start(names, None if workflow.non_local_exec else workflow.cores)
 
 
 onsuccess:

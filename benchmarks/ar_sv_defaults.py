@@ -24,7 +24,7 @@ def compare():
         model = ArSv(**settings, chains=1, warmup=300, draws=1000, thin=1)
         window, rng = Window(data.loc[:origin], (name,)), np.random.default_rng(origin.ordinal)
         paths = model.fit(window, 12, rng).value[0, :, 0]
-        return crps(paths, data.loc[origin + 1 : origin + 12, name].to_numpy()).mean()
+        return crps(np.sort(paths.T), data.loc[origin + 1 : origin + 12, name].to_numpy()).mean()
 
     origins = pd.period_range("1984Q4", "2021Q4", freq="Q")[::5]
     scores = np.array([

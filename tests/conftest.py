@@ -33,3 +33,19 @@ def gnp(real_data):
 
     levels = read_panel(real_data / "real_gnp.csv").values
     return transformed(levels, {"real_gnp": "growth"}).loc["1952Q2":, "real_gnp"]
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """The command line in this process, for commands that start no workflow."""
+    from rollcast.cli import main
+
+    def call(*arguments, code=0):
+        monkeypatch.setattr("sys.argv", ["rollcast", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        printed = "".join(capsys.readouterr())
+        assert exit.value.code == code, printed
+        return printed
+
+    return call

@@ -1,9 +1,85 @@
 """Helpers that several test modules share."""
 
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
+from rollcast.evaluation.outcomes import Outcomes
+from rollcast.evaluation.tables import evaluate
 from rollcast.models.base import Window
+from rollcast.store.draws import read_draws
+from rollcast.study.planning import plan_study
+from rollcast.workflow.jobs import run_fit
+from rollcast.workflow.prepare import freeze
+from rollcast.workflow.site import Site
+
+ROOT = Path(__file__).parent.parent
+
+
+def made_up_data(periods=60, seed=0):
+    """Three positive quarterly series from 2000Q1."""
+    steps = np.random.default_rng(seed).normal(0.005, 0.01, (periods, 3))
+    index = pd.period_range("2000Q1", periods=periods, freq="Q", name="period")
+    return pd.DataFrame(100 * np.exp(steps.cumsum(axis=0)), index, ["gdp", "cpi", "other"]).round(3)
+
+
+def write_study(folder, table=None, **changes):
+    """A small study with its data. JSON is YAML."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (made_up_data() if table is None else table).to_csv(folder / "data.csv")
+    study = {
+        "name": "s",
+        "data": {"path": "data.csv", "series": {"gdp": "growth"}},
+        "origins": {"first": "2014Q1"},
+        "horizons": 2,
+        "models": {"mean": {"type": "mean"}, "walk": {"type": "random_walk"}},
+        "figures": [],
+    }
+    (folder / "study.yaml").write_text(json.dumps(study | changes, indent=1))
+    return folder / "study.yaml"
+
+
+class Backtest:
+    """A study's jobs, in this process and in the study's own fresh results folder."""
+
+    def __init__(self, study):
+        results = study.parent / "results"
+        planned = plan_study(study, results, "once")
+        freeze(results, planned)
+        self.plan, self.vintages = planned.plan, planned.vintages
+        self.site = Site(results / self.plan.name, self.plan.key, study.parent)
+        for fit in self.plan.fits:
+            if not (self.site.study / fit.path).exists():
+                run_fit(self.site, fit)
+
+    def read(self, fit):
+        return read_draws(self.site.study / fit.path, fit.key)
+
+    def tables(self):
+        return evaluate(self.plan, Outcomes(self.plan, self.vintages), self.read)
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "rollcast", *map(str, arguments)]
+
+
+def rollcast(*arguments, cwd, fails=False, env=None):
+    """Run the command line, and give all that it printed."""
+    done = subprocess.run(
+        command(*arguments), cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True
+    )
+    assert bool(done.returncode) == fails, done.stdout + done.stderr
+    assert "Traceback" not in done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def table_bytes(run):
+    return {path.name: path.read_bytes() for path in run.glob("*.csv")}
 
 
 def window_of(values, targets=None):

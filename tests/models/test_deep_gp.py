@@ -57,7 +57,7 @@ def prior_warps(layers, time, size, rng, shape=1.5, rates=None):
 
 def forecast_moments(forecast):
     return moments(
-        *(x.reshape(-1, x.shape[-1]) for x in (forecast.location, forecast.scale, forecast.dof))
+        *(x.reshape(-1, x.shape[-1]).T for x in (forecast.location, forecast.scale, forecast.dof))
     )
 
 

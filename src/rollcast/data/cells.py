@@ -51,10 +51,8 @@ def _read_workbook(path: Path) -> list[Grid]:
     from python_calamine import CalamineWorkbook
 
     book = CalamineWorkbook.from_path(path)
-    return [
-        Grid(_rectangle(book.get_sheet_by_name(name).to_python(skip_empty_area=False)), name)
-        for name in book.sheet_names
-    ]
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    return [Grid(_rectangle(s.to_python(skip_empty_area=False)), s.name) for s in sheets]
 
 
 def _read_parquet(path: Path) -> Grid:

@@ -57,7 +57,7 @@ def read_panel(path: Path, reading: Reading | None = None, called: str = "") -> 
         decimal = reading.decimal or settle_decimal(texts, grid.delimiter)
         rows, values, unreadable = every_period.get_indexer(periods).tolist(), {}, {}
         for name, cells in layout.series.items():
-            column, places = np.full(len(every_period), np.nan), {}
+            column, places = np.full(len(every_period), np.nan), dict[int, str]()
             for text, label in cells:
                 row, place = rows[label], layout.places[label]
                 if places.setdefault(row, place) != place:

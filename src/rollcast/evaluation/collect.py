@@ -51,7 +51,7 @@ class Collector:
     def _add_origin(self, origin: str, vintage: str, fits: list[Fit]) -> None:
         held = {}
         for model, group in groupby(fits, lambda fit: fit.model):
-            forecasts, keys = {}, {}
+            forecasts, keys = dict[str, Predictive](), dict[str, str]()
             for fit in group:
                 found = self._add_fit(fit)
                 forecasts, keys = forecasts | found, keys | dict.fromkeys(found, fit.key)

@@ -1,5 +1,7 @@
 """Tests of whether one model's losses are really smaller than another's."""
 
+import warnings
+
 import numpy as np
 from scipy.special import ndtr, stdtr
 
@@ -69,5 +71,6 @@ def confidence_set(losses: Floats, overlap: int) -> Floats:
         return np.ones(losses.shape[1])
     block = max(overlap, round(len(losses) ** (1 / 3)))
     test = MCS(distinct, 0.1, BOOTSTRAPS, block, method="max", seed=0)
-    test.compute()
+    with warnings.catch_warnings(action="ignore"):  # of a constant gap, whose p-value is rightly 0
+        test.compute()
     return np.asarray(test.pvalues["Pvalue"].sort_index())[copies]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ MOST_SHOWN = 12  # models in a figure; the tables hold all
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"]
 PALETTE += ["#332288", "#999933", "#882255", "#44AA99", "#661100"]
 BASELINE_COLOUR = "#555555"
-STYLE = {
+STYLE: Any = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.spines.right": False,
@@ -80,7 +81,7 @@ class Run:
 
     def time_axis(self, axes: Axes) -> None:
         """Shade recessions, and tick whole years."""
-        axes.xaxis.get_major_locator().set_params(integer=True, nbins=6, steps=[1, 2, 5, 10])
+        axes.locator_params("x", integer=True, nbins="auto", steps=[1, 2, 5, 10], min_n_ticks=1)
         if self.plan.scoring.recessions:
             limits, half = axes.get_xlim(), 0.5 / PER_YEAR[self.plan.frequency]
             axes.fill_between(

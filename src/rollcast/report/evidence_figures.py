@@ -47,7 +47,7 @@ def calibration(run: Run, variable: str) -> Named:
     figure, grid = panels(len(models), title, columns=4, size=(2.6, 1.7))
     for axes, (model, part) in zip(grid, models, strict=True):
         axes.axhspan(*band, color="#00000018", linewidth=0)
-        axes.hist(part["pit"], PIT_BINS, (0, 1), color=run.colours[model], rwidth=0.85)
+        axes.hist(part["pit"], PIT_BINS, range=(0, 1), color=run.colours[model], rwidth=0.85)
         axes.set(title=model, xticks=[0, 0.5, 1])
         axes.grid(visible=False)
     yield "calibration", figure

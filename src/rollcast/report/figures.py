@@ -11,7 +11,6 @@ from rollcast.report import evidence_figures, inclusion_figures, score_figures, 
 from rollcast.report.canvas import STYLE, Run
 from rollcast.store.atomic import atomically
 
-MOST_DRAWN = 8  # variables with figures, the study's first; the tables and the page hold all
 FIGURES = {  # by section of the report
     "scores": [
         score_figures.scores_by_horizon,
@@ -45,7 +44,7 @@ def write_figures(run: Run, folder: Path) -> list[Drawn]:
         drawn.append(Drawn(stem, section, variable, figure.get_suptitle()))
 
     with mpl.rc_context(STYLE):
-        for variable, stem in file_stems(list(run.plan.variables)[:MOST_DRAWN]).items():
+        for variable, stem in file_stems(run.plan.scoring.figures).items():
             for section, drawers in FIGURES.items():
                 for name, figure in (named for draw in drawers for named in draw(run, variable)):
                     keep(figure, f"{stem}-{name}", section, variable)

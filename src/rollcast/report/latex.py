@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rollcast.evaluation.accuracy import SCORES
 from rollcast.report.canvas import Run
-from rollcast.report.figures import MOST_DRAWN, file_stems
+from rollcast.report.figures import file_stems
 from rollcast.store.atomic import write_text
 
 _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"}
@@ -14,7 +14,7 @@ _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\
 
 def write_latex(run: Run, folder: Path) -> None:
     kind = "real-time" if run.plan.real_time else "revised"
-    for variable, stem in file_stems(list(run.plan.variables)[:MOST_DRAWN]).items():
+    for variable, stem in file_stems(run.plan.scoring.figures).items():
         tables = []
         for source, columns in [("scores", SCORES), ("current", ["q05", "median", "q95"])]:
             rows = run.rows(source, variable=variable)

@@ -37,8 +37,8 @@ def write_report(study: Path, plan: Plan) -> None:
     own = sorted(path for path in folder.rglob("[!.]*.*") if path.name not in (MANIFEST, REPORT))
     files = [path.relative_to(study).as_posix() for path in own]
     files += [plan.path, plan.snapshot_path, *plan.code_paths, *(fit.path for fit in plan.fits)]
-    about = {"study": plan.name, "run": plan.key, "sources": plan.sources}
-    about["figures"] = {figure.stem: figure.variable for figure in figures}
+    drawn = {figure.stem: figure.variable for figure in figures}
+    about = {"study": plan.name, "run": plan.key, "sources": plan.sources, "figures": drawn}
     seal(study, plan.run_path, files, render_page(run, figures, folder / "figures"), about)
 
 

@@ -17,7 +17,7 @@ def scores_by_horizon(run: Run, variable: str) -> Named:
         for model, part in by_model(rows):
             axes.plot(part["horizon"], part[score], ".-", color=run.colours[model])
         axes.set(title=score.upper(), xlabel="horizon")
-        axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+        axes.locator_params("x", integer=True, min_n_ticks=1)
     model_legend(figure, run, rows["model"].unique())
     yield "scores", figure
 

@@ -34,7 +34,7 @@ def plan_fits(
             for name in series:
                 refuse_constant(vintage.data[name][first : last + 1], name, *span)
                 # Published values, since logarithms differ in the last bit between CPUs.
-                inputs.update(vintage.published[name][first - lost[name] : last + 1])
+                inputs.update(vintage.published[name][first - lost[name] : last + 1].data)
             keys = fit_keys(inputs.hexdigest(), build)
             yield Fit(label, periods[origin], *keys, *span, date, variable)
 

@@ -41,7 +41,9 @@ def _expand(label: str, model: Model, folder: Path) -> Iterator[tuple[str, Varia
         raise InputError(f"models.{label}.grid: it should have 1 to {MAX_VARIANTS} combinations.")
     for values in product(*model.grid.values()):
         chosen = dict(zip((name.casefold() for name in model.grid), values, strict=True))
-        settings = model.model_dump(exclude_unset=True, exclude={"grid"}) | {"type": model.type}
+        settings: dict[str, Any] = model.model_dump(exclude_unset=True, exclude={"grid"}) | {
+            "type": model.type
+        }
         for name, value in chosen.items():
             is_option = model.type == "python" and name not in type(model).model_fields
             settings |= (

@@ -49,7 +49,7 @@ def import_fits(
             digest(shared).encode() + np.nan_to_num(given, nan=np.inf).tobytes()
         )
         for name in planned.targets:  # its file keeps their last levels
-            inputs.update(np.nan_to_num(sample.vintages[date].published[name][: origin + 1]))
+            inputs.update(np.nan_to_num(sample.vintages[date].published[name][: origin + 1]).data)
         keys = fit_keys(inputs.hexdigest(), build_digest(planned))
         value = _in_study_units(given, model.units, transforms, periods_per_year(sample.periods))
         unknown = np.full_like(value, np.nan), np.full_like(value, np.inf)

@@ -67,6 +67,7 @@ class Scoring:
     quantities: dict[str, dict[str, str]]  # series and transform
     subsamples: dict[str, dict[str, Any]]  # first, last and recessions
     thresholds: dict[str, float]
+    figures: list[str]  # variables
     code: str
 
 

@@ -3,6 +3,7 @@
 import json
 from functools import reduce
 from operator import or_
+from types import GenericAlias
 from typing import Any
 
 from pydantic import BaseModel, create_model
@@ -21,7 +22,7 @@ SHARED = ("series", "window", "grid")  # settings that every model has
 
 
 def json_schema() -> str:
-    models = dict[Name, reduce(or_, MODEL_TYPES.values())]  # type: ignore[misc]
+    models: Any = GenericAlias(dict, (Name, reduce(or_, MODEL_TYPES.values())))
     schema = create_model("Study", __base__=Study, models=(models, ...)).model_json_schema()
     return json.dumps(
         {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema, indent=1

@@ -121,12 +121,14 @@ class Study(Settings):
     nested: Names | None = None
     """Models that nest the baseline, for Clark-West tests. By default, those that nest a mean."""
     pools: dict[Name, Pool] = {}
-    """Combinations of the models, by label. They need no fit, like the next three."""
+    """Combinations of the models, by label. They need no fit, like the next four."""
     quantities: dict[str, Quantity] = {}
     """Further quantities to score, by name, from the targets' paths."""
     subsamples: dict[Name, Subsample] = {}
     """Periods to score on their own, by name."""
     thresholds: dict[str, float] = {}
     """For a target or quantity, a value whose chance of being exceeded is reported."""
+    figures: Names | None = None
+    """The targets and quantities that get figures and LaTeX tables. By default, the first 6."""
     keep_fits: Names = []
     """Runs whose fits stand although code or libraries have changed. `plan` names them."""

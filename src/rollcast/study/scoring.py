@@ -12,6 +12,7 @@ from rollcast.study.sample import Sample, find_names
 from rollcast.study.schema import Study
 from rollcast.study.sources import Sources
 
+MOST_DRAWN = 6  # by default, since each variable's figures take seconds
 NEST_A_MEAN = {"arima", "markov_switching", "ar_sv", "deep_gp", "bvar_sv", "tree_var"}
 
 
@@ -25,6 +26,9 @@ def plan_scoring(
     with about("thresholds"):
         variables = [*sample.targets, *quantities]
         thresholds = {_one(k, variables, "the targets"): v for k, v in study.thresholds.items()}
+    with about("figures"):
+        asked = variables[:MOST_DRAWN] if study.figures is None else study.figures
+        figures = find_names(asked, variables, "the targets")
     return Scoring(
         release=study.data.release,
         recessions=_recessions(study.data.recessions, sample, sources),
@@ -34,6 +38,7 @@ def plan_scoring(
         quantities=quantities,
         subsamples=_subsamples(study, frequency_of(sample.periods)),
         thresholds=thresholds,
+        figures=figures,
         code=evaluation_code(),
     )
 

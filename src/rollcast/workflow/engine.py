@@ -1,10 +1,13 @@
 """The object that the rules call. Each cluster job imports it, so it imports nothing heavy."""
 
 import math
+import os
+import signal
+import sys
 import time
 import traceback
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +19,7 @@ from rollcast.errors import InputError
 from rollcast.store.atomic import atomically, write_text
 from rollcast.study.history import LATEST, History
 from rollcast.study.plan import Fit, Plan, plan_path
-from rollcast.workflow.progress import FitProgress
+from rollcast.workflow.progress import FitProgress, Kind
 from rollcast.workflow.site import Site
 from rollcast.workflow.workers import Workers
 
@@ -120,11 +123,8 @@ class Engine:
         plan, history = self.plans[study], History(self.sites[study].study)
         with atomically(history.folder / LATEST) as scratch:
             scratch.symlink_to(plan.run_path, target_is_directory=True)
-        if (
-            self.missing(study)
-            or history.last("started", "finished") != plan.key
-            or history.last("finished") != plan.key
-        ):
+        last = history.events("started", "finished")[-1:]
+        if [(event["event"], event["run"]) for event in last] != [("finished", plan.key)]:
             timed = self.progress.typical() if self.progress else {}
             seconds = {
                 model: round(each, 3) for (name, model), each in timed.items() if name == study
@@ -134,30 +134,32 @@ class Engine:
 
     # The run as a whole
 
-    def start(self, outputs: Iterable[str], cores: int | None) -> None:
-        """Given the files that the run will make, and its cores if its jobs run here."""
-        studies = {str(output).partition("/")[0] for output in outputs}
-        pending, seconds, compiled = Counter[tuple[str, str]](), {}, {}
-        for study in filter(studies.__contains__, self.plans):
-            plan, missing, history = (
-                self.plans[study],
-                self.missing(study),
-                History(self.sites[study].study),
-            )
-            reused = len(plan.fits) - len(missing)
-            self.console.print(
-                f"{study}: {len(missing)} fits to run, {reused} reused.", *plan.notes
-            )
-            history.record("started", plan.key)
+    def start(self, rules: Collection[str], cores: int | None) -> None:
+        """Given the rules that will run, and the cores if their jobs run here."""
+        if cores:  # on a cluster, Snakemake must stay to cancel its jobs
+            signal.signal(signal.SIGINT, self._stop)
+        if "all" not in rules:
+            return
+        pending, seconds, compiled = Counter[Kind](), dict[Kind, float](), dict[str, Any]()
+        for study, plan in self.plans.items():
+            missing, history = self.missing(study), History(self.sites[study].study)
+            counts = f"{len(missing)} fits to run, {len(plan.fits) - len(missing)} reused"
+            self.console.print(f"{study}: {counts}.", *plan.notes)
+            if missing or not (history.folder / plan.run_path / "manifest.json").exists():
+                history.record("started", plan.key)
             pending.update((study, fit.model) for fit in missing)
             seconds |= {(study, label): each for label, each in history.seconds_a_fit(plan).items()}
             models = [plan.models[label] for label in plan.models if pending[study, label]]
-            compiled |= {
-                model.settings["type"]: model.settings for model in models if model.compiled
-            }
+            compiled |= {m.settings["type"]: m.settings for m in models if m.compiled}
         if cores and pending:
             self._compile(list(compiled.values()), cores)
             self.progress = FitProgress(self.console, pending, seconds, cores)
+
+    def _stop(self, *_: object) -> None:
+        """Snakemake would wait for the fits under way. Nothing is lost by ending at once."""
+        self.close()
+        print("\nStopped. The same command carries on from here.", file=sys.stderr, flush=True)
+        os._exit(130)
 
     def _compile(self, models: list[dict[str, Any]], cores: int) -> None:
         """Once, before the fits fan out. A failure here shows again in the fits."""

@@ -16,9 +16,10 @@ from rollcast.workflow.site import Site
 
 # Tells the Snakefile, here and in every cluster job, which frozen plans it belongs to.
 RUN_VARIABLE = "ROLLCAST_RUN"
-CHATTER = ("Select jobs to execute", "Execute ", "Exiting because a job", "--keep-incomplete")
-CHATTER += ("Using shell", "Complete log", "Elapsed time", "Building DAG", "Assuming unrestricted")
-CHATTER += ("Using workflow specific profile", "Workflow defines that rule")
+CHATTER = (
+    *("Assuming unrestricted", "Building DAG", "Complete log", "Elapsed time", "Execute "),
+    *("Exiting because a job", "--keep-incomplete", "Select jobs", "Using shell", "Using workflow"),
+)
 _LOCKS = ExitStack()  # held until the process ends
 
 

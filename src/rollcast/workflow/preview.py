@@ -59,7 +59,7 @@ def _preview_study(planned: Planned, results: Path) -> dict[str, Any]:
         }
         for label in plan.models
     }
-    changes, by_reason = _changes(planned, history), defaultdict(list[Fit])
+    changes, by_reason = _changes(planned, history), defaultdict[str, list[Fit]](list)
     for fit in pending:
         by_reason[changes.reason_to_fit(fit) if changes else "first run"].append(fit)
     reasons = [

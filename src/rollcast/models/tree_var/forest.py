@@ -106,11 +106,11 @@ def _members(labels: Integers, at: int, leaf: int):  # type: ignore[no-untyped-d
 
 
 @inline
-def add_to_residual(forests: Forests, tree: int, leaf: int, value: float) -> None:
+def add_to_residual(forests: Forests, tree: int, leaf: int, value: np.float32) -> None:
     padded = forests.residual.size
     for t in range(0, padded, FLOATS):
         inside = _members(forests.labels, tree * padded + t, leaf)
-        change = where(inside, full(np.float32(value), FLOATS), 0)
+        change = where(inside, full(value, FLOATS), 0)
         store(forests.residual, t, load(forests.residual, t, FLOATS) + change)
 
 

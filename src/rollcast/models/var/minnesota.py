@@ -33,7 +33,7 @@ class Minnesota(NamedTuple):
 class MinnesotaLinear(Linear):
     def __init__(self, design: Design, shape: float, rate: float) -> None:
         series = np.arange(len(design.y))
-        residuals = [own_residuals(design, number) for number in series]
+        residuals = [own_residuals(design, number) for number in range(series.size)]
         squares = np.mean(np.square(residuals), axis=1).clip(1e-6)  # lags fit a trend exactly
         self.prior = Minnesota(
             shape=shape,

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rollcast.evaluation.comparisons import OVERALL
 from rollcast.report.canvas import Run
-from rollcast.report.figures import MOST_DRAWN, Drawn
+from rollcast.report.figures import Drawn
 from rollcast.report.page import views
 from rollcast.report.verdict import convergence_warnings
 from rollcast.store.manifest import BLANK
@@ -34,7 +34,6 @@ def render_page(run: Run, figures: Sequence[Drawn], folder: Path) -> str:
         overall=OVERALL,
         samples=[WHOLE, *plan.scoring.subsamples],
         figures=figures,
-        most_drawn=MOST_DRAWN,
         embedded=lambda stem: base64.b64encode((folder / f"{stem}.svg").read_bytes()).decode(),
         warnings=convergence_warnings(run.tables["convergence"]),
         verdicts=views.verdicts(run),

@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import Backtest, made_up_data, write_study
+
+from rollcast.evaluation.accuracy import average_scores
+from rollcast.evaluation.columns import COLUMNS, TABLES
+from rollcast.evaluation.forecasts import LOSSES
+from rollcast.report.verdict import verdict
+from rollcast.study.planning import plan_study
+
+MEAN = {"mean": {"type": "mean", "draws": 40_000}}
+
+
+def test_rmse_pools_the_squares():
+    rows = pd.DataFrame(0.0, [0, 1], [*LOSSES, *(f"{name}_mc" for name in LOSSES)])
+    rows = rows.assign(model="m", squared_error=[0.0, 4.0], crps=[1, np.nan])
+    found = average_scores(rows, ["model"]).iloc[0]
+    assert found["rmse"] == pytest.approx(1.414, abs=1e-3) and np.isnan(found["crps"])
+
+
+def test_the_historical_mean_on_gnp(real_data, tmp_path):
+    data = {
+        "path": str(real_data / "real_gnp.csv"),
+        "series": {"real_gnp": "growth"},
+        "start": "1952Q2",
+    }
+    origins = {"first": "1984Q4", "last": "2021Q4"}
+    study = write_study(tmp_path, data=data, origins=origins, horizons=12, models={"mean": "mean"})
+    scores = Backtest(study).tables()["scores"]
+    found = [*scores.loc[0, ["rmse", "mae", "crps"]], scores["crps"].mean()]
+    assert found == pytest.approx([1.131, 0.531, 0.456, 0.457], abs=0.01)
+
+
+def test_quantities_events_and_years_match_their_formulas(tmp_path):
+    quantities = {
+        name: {"series": "gdp", "transform": name} for name in ("annualised", "yoy", "cumulative")
+    }
+    settings = {"models": MEAN, "horizons": 4, "origins": {"first": "2014Q3"}}
+    plain = plan_study(write_study(tmp_path, **settings), tmp_path).plan
+    run = Backtest(write_study(tmp_path, **settings, quantities=quantities, thresholds={"gdp": 1}))
+    tables, growth = run.tables(), 100 * np.log(made_up_data()["gdp"]).diff()
+    assert run.plan.fits == plain.fits
+    law, now = (
+        stats.norm(growth.mean(), growth.std()),
+        tables["current"].set_index(["variable", "horizon"]),
+    )
+    assert now.loc[("cumulative", 3), ["mean", "sd"]].tolist() == pytest.approx(
+        [3 * law.mean(), 3**0.5 * law.std()], abs=0.03
+    )
+    assert now.loc[("yoy", 2), "mean"] == pytest.approx(
+        growth.tail(2).sum() + 2 * law.mean(), abs=0.03
+    )
+    logs = tables["scores"].set_index("variable")["log_score"]
+    assert logs["annualised"] == pytest.approx(logs["gdp"] - np.log(4)) and logs[
+        "yoy"
+    ] == pytest.approx(logs["gdp"])
+    events, falls = tables["events"].set_index(["event", "horizon"]), law.cdf(0)
+    assert events.loc[("above 1", 3), "by_horizon"] == pytest.approx(1 - law.cdf(1) ** 3, abs=0.01)
+    assert events.loc[("falls twice in a row", 3), "at_horizon"] == pytest.approx(
+        falls**2, abs=0.01
+    )
+    levels = made_up_data()["gdp"].tail(4)
+    typical = levels.iloc[-1] * np.exp(law.mean() / 100 * np.arange(1, 5))
+    assert tables["annual"]["median"].item() == pytest.approx(
+        100 * (typical.sum() / levels.sum() - 1), abs=0.04
+    )
+
+
+def test_pool_weights_do_not_look_ahead_in_revised_data(tmp_path):
+    data, settings = (
+        made_up_data(),
+        {"origins": {"first": "2011Q1"}, "pools": {"p": {"weights": "performance"}}},
+    )
+    corrupt = data.copy()
+    corrupt.loc["2013Q2":] *= np.arange(2, 9)[:, None]
+    ours, theirs = (
+        Backtest(write_study(tmp_path / name, table, **settings))
+        .tables()["pool_weights"]
+        .set_index("origin")["weight"]
+        for name, table in [("a", data), ("b", corrupt)]
+    )
+    assert ((ours == theirs) == (ours.index <= "2013Q1")).all() and ours["2013Q1"].iloc[0] > 0.5
+
+
+def test_the_verdict_claims_what_the_evidence_bears(tmp_path):
+    data = made_up_data(120)
+    data.loc["2020Q2", "gdp"] *= 0.7
+    series = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "level"}}
+    subsamples = {"brief": {"first": "2028Q1"}}
+    run = Backtest(
+        write_study(tmp_path, data, data=series, origins={"first": "2010Q1"}, subsamples=subsamples)
+    )
+    tables = run.tables()
+
+    def said(variable, sample):
+        rows = tables["comparisons"].query(
+            "variable == @variable and sample == @sample", local_dict=locals()
+        )
+        return " ".join(verdict(run.plan, rows, tables["scores"]))
+
+    assert said("gdp", "all").startswith("No model has a lower CRPS than the baseline")
+    assert "walk has the lowest" in said("cpi", "all") and "luck is unlikely" in said("cpi", "all")
+    assert "too few origins" in said("cpi", "brief") and "unlikely" not in said("cpi", "brief")
+    notes = tables["comparisons"].query(
+        "variable == 'gdp' and loss == 'squared_error' and horizon == 1"
+    )["notes"]
+    assert "driven by 2020Q2, 2020Q3, 2020Q4" in notes.iloc[1]
+    described = {name for names in COLUMNS for name in names.split()}
+    assert {name.removesuffix("_mc") for table in tables.values() for name in table} <= described
+    assert tables.keys() <= TABLES.keys()

@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import Backtest, write_study
+
+from rollcast.errors import InputError
+from rollcast.study.planning import plan_study
+
+SOURCE = """
+def paths(window, horizons, draws, rng, sd=1):
+    return rng.normal(0, sd, (draws, horizons))
+"""
+
+
+def own_model(folder, source=SOURCE, **settings):
+    model = {"type": "python", "function": "mine.py:paths"} | settings
+    study = write_study(folder, models={"mine": model})
+    (folder / "mine.py").write_text(source)
+    return study
+
+
+def test_a_functions_key_covers_its_code_options_and_version(tmp_path):
+    def key(*source, **settings):
+        return plan_study(own_model(tmp_path, *source, **settings), tmp_path).plan.fits[0].key
+
+    assert key() == key("# a comment\n" + SOURCE)
+    assert (
+        len({key(), key(SOURCE.replace("(0", "(1")), key(version=2), key(options={"sd": 2})}) == 4
+    )
+
+
+def test_paths_alone_have_every_score_but_the_log_score(tmp_path):
+    scores = Backtest(own_model(tmp_path, grid={"sd": [1, 30]})).tables()["scores"]
+    assert scores["log_score"].isna().all() and scores["sd"].tolist() == ["1", "1", "30", "30"]
+    assert scores["crps"].iloc[-1] == pytest.approx(30 * 0.2337, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("horizons))", "9))", "shape"), ("(0", "(float('nan')", "not finite")],
+)
+def test_a_functions_output_is_checked(old, new, message, tmp_path):
+    with pytest.raises((ValueError, ArithmeticError), match=message):
+        Backtest(own_model(tmp_path, SOURCE.replace(old, new)))
+
+
+def test_an_entry_point_is_a_type(tmp_path, monkeypatch):
+    (tmp_path / "installed_model.py").write_text(SOURCE)
+    (info := tmp_path / "installed_model-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: installed-model\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[rollcast.models]\nnoise = installed_model:paths\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    tables = Backtest(
+        write_study(tmp_path, models={"n": {"type": "noise", "options": {"sd": 3}}})
+    ).tables()
+    assert tables["forecasts"]["sd"].to_numpy() == pytest.approx(3, rel=0.06)
+
+
+def test_a_survey_is_converted_and_scored_on_a_common_sample(tmp_path):
+    (tmp_path / "survey.csv").write_text("YEAR,QUARTER,now\n2014,3,4\n2014,4,8\n2015,1,1\n")
+    survey = {"type": "imported", "path": "survey.csv", "columns": ["now"], "dated": "first_target"}
+    models = {"mean": "mean", "survey": survey | {"units": "annualised_compound"}}
+    tables = Backtest(write_study(tmp_path, models=models)).tables()
+    rows = tables["forecasts"].query("model == 'survey'").set_index("target")
+    assert rows["mean"]["2014Q3"] == pytest.approx(25 * np.log(1.04))
+    scores = tables["scores"].set_index(["model", "horizon"])
+    assert scores["n"].to_dict() == {("mean", 1): 2, ("mean", 2): 2, ("survey", 1): 2}
+    assert scores["crps"].isna().tolist() == [False, False, True]
+
+
+def test_imported_draws_are_scored_as_a_distribution(tmp_path, rng):
+    cells = pd.MultiIndex.from_product(
+        [["2014 Q1"], range(500), [1, 2]], names=["Origin", "draw", "horizon"]
+    )
+    table = pd.DataFrame({"value": rng.normal(5, 2, 1000)}, cells)
+    table.to_csv(tmp_path / "draws.csv", sep=";", decimal=",")
+    study = write_study(tmp_path, models={"theirs": {"type": "imported", "path": "draws.csv"}})
+    rows = Backtest(study).tables()["forecasts"]
+    assert rows["median"].tolist() == pytest.approx(
+        table.groupby("horizon")["value"].median().tolist()
+    )
+    table.droplevel("draw").to_csv(tmp_path / "draws.csv")
+    with pytest.raises(InputError, match="repeats a forecast"):
+        plan_study(study, tmp_path)

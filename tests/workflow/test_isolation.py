@@ -1,0 +1,74 @@
+"""What a fit may depend on. Each run has a fresh results folder, so no cache can pass these."""
+
+import numpy as np
+import pytest
+from support import Backtest, made_up_data, rollcast, write_study
+
+import rollcast as api
+from rollcast.models.registry import MODEL_TYPES
+
+BRIEF = {"chains": 2, "warmup": 20, "draws": 200}
+MODELS = {
+    "mean": {},
+    "random_walk": {},
+    "arima": {"max_order": 1},
+    "markov_switching": {"order": 1},
+    "ar_sv": BRIEF,
+    "deep_gp": BRIEF | {"layers": 3, "sweeps": 1, "max_chains": 2},
+    "bvar_sv": BRIEF,
+    "tree_var": BRIEF | {"trees": 10, "linear": True},
+}
+TWO_SERIES = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "yoy"}}
+
+
+def every_model(folder, table=None, types=MODELS, **origins):
+    models = {name: {"type": name} | MODELS[name] for name in types}
+    origins = {"first": "2012Q4", "last": "2012Q4"} | origins
+    return write_study(folder, table, data=TWO_SERIES, models=models, origins=origins)
+
+
+def files(study):
+    return {path.relative_to(study): path.read_bytes() for path in study.glob("draws/*/*")}
+
+
+def test_no_model_looks_ahead_or_remembers_another_origin(tmp_path, rng):
+    assert MODELS.keys() == MODEL_TYPES.keys() - {"python", "imported"}
+    corrupt = made_up_data()
+    corrupt.loc["2013Q1":] = rng.uniform(1, 1e4, (8, 3))
+    alone = files(Backtest(every_model(tmp_path / "a")).site.study)
+    in_a_batch = files(Backtest(every_model(tmp_path / "b", corrupt, first="2012Q3")).site.study)
+    assert len(alone) == 14 and alone.items() < in_a_batch.items()
+
+
+def test_draws_are_the_same_on_one_core_and_on_two(tmp_path):
+    for cores in (1, 2):
+        rollcast(
+            "run", every_model(tmp_path / str(cores)), "--cores", cores, cwd=tmp_path / str(cores)
+        )
+    assert files(tmp_path / "1/results/s") == files(tmp_path / "2/results/s") != {}
+
+
+def test_two_series_never_share_shocks(tmp_path):
+    data = made_up_data().assign(cpi=lambda table: table["gdp"])
+    models = {
+        name: {"type": name} | settings | {"draws": 1000} for name, settings in MODELS.items()
+    }
+    del models["bvar_sv"], models["tree_var"]
+    series = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "growth"}}
+    run = Backtest(
+        write_study(tmp_path, data, data=series, models=models, origins={"first": "2014Q4"})
+    )
+    for fits in run.plan.fits_by_model.values():
+        draws = [run.read(fit).forecast.value[..., 0].ravel() for fit in fits.values()]
+        assert abs(np.corrcoef(draws)[0, 1]) < 0.11
+
+
+@pytest.mark.parametrize("kind", ["ar_sv", "deep_gp", "tree_var"])
+def test_the_python_api_gives_the_pipelines_draws_with_chains_in_parallel(kind, tmp_path):
+    run = Backtest(every_model(tmp_path, types=[kind]))
+    logs = np.log(made_up_data()[:"2012Q4"])
+    data = 100 * logs[["gdp"]].diff().assign(cpi=logs["cpi"].diff(4))
+    targets = None if kind == "tree_var" else ["gdp"]
+    fitted = api.fit(data, kind, horizons=2, targets=targets, cores=2, **MODELS[kind])
+    assert fitted.draws.equals(run.read(run.plan.fits[0]).as_table().to_pandas())
+    assert fitted.to_arviz()["predictions"]["gdp"].dims == ("chain", "draw", "period")

@@ -1,0 +1,154 @@
+"""After each kind of change, `plan` predicts the fits, and the tables are as from nothing."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from support import ROOT, made_up_data, rollcast, table_bytes, write_study
+
+from rollcast.study.history import History
+from rollcast.study.planning import plan_study
+from rollcast.workflow.preview import preview
+
+MODELS = {"mean": {"type": "mean"}, "ar": {"type": "arima", "order": [0, 0, 0]}}
+
+
+class Project:
+    """Four origins of two models, run on a copy of the code that a test can edit."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, table=None, **changes):
+        write_study(self.folder, table, **{"models": MODELS} | changes)
+
+    def edit(self, module, old, new):
+        path = self.folder / "code/src/rollcast" / module
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+    def rollcast(self, *arguments, env=None, **options):
+        env = {"PYTHONPATH": str(self.folder / "code/src")} | (env or {})
+        return rollcast(*arguments, cwd=self.folder, env=env, **options)
+
+    def expect(self, fits, reason=None, env=None, tables=None):
+        """`tables` are those of a run from nothing, where they are known already."""
+        found = json.loads(self.rollcast("plan", "study.yaml", "--json", env=env))
+        reasons = [each["reason"] for each in found["studies"]["s"]["reasons"]]
+        assert (found["fits_to_run"], reasons) == (fits, [reason] * bool(fits))
+        assert f"s: {fits} fits to run" in self.rollcast("run", "study.yaml", "--cores", 1, env=env)
+        if tables is None:
+            self.rollcast("run", "study.yaml", "--results", "fresh", "--cores", 1)
+            tables = table_bytes(self.folder / "fresh/s/latest")
+            shutil.rmtree(self.folder / "fresh")
+        assert self.tables() == tables != {}
+
+    def tables(self):
+        return table_bytes(self.folder / "results/s/latest")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished"))
+    for part in ("src", "rules", "profiles"):
+        shutil.copytree(ROOT / part, project.folder / "code" / part)
+    shutil.copy(ROOT / "Snakefile", project.folder / "code")
+    project.write()
+    project.rollcast("run", "study.yaml", "--cores", 1)
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """Moved, and without Snakemake's records: that too must refit nothing."""
+    shutil.copytree(
+        finished.folder,
+        tmp_path / "moved",
+        symlinks=True,
+        ignore=shutil.ignore_patterns(".snakemake"),
+    )
+    return Project(tmp_path / "moved")
+
+
+def test_changes_that_refit_nothing(project, finished):
+    project.write(made_up_data().assign(other=1))  # touches the file, and changes an unused column
+    project.edit("models/naive.py", "that any model should beat", "to beat")
+    project.edit("report/verdict.py", "No model can", "None can")
+    project.edit("evaluation/evidence.py", "BOOTSTRAPS = 1000", "BOOTSTRAPS = 999")
+    project.expect(
+        0,
+        env={"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"},
+        tables=finished.tables(),
+    )
+    project.write(models={"average": MODELS["mean"], "ar": MODELS["ar"]})
+    project.expect(0)
+
+
+def test_changes_to_the_data(project, finished):
+    project.write(made_up_data(61))
+    project.expect(2, "new origin")
+    revised = made_up_data(61)
+    revised.loc["2014Q3", "gdp"] += 1
+    project.write(revised)
+    project.expect(6, "gdp revised from 2014Q3")
+    project.write()
+    project.expect(0, tables=finished.tables())
+
+
+def test_changes_to_the_models(project):
+    changed = MODELS | {"mean": {"type": "mean", "draws": 100}}
+    project.write(models=changed)
+    project.expect(4, "settings changed (draws 2000 -> 100)")
+    project.write(models=changed | {"walk": "random_walk"})
+    project.expect(4, "new model")
+
+
+def test_an_upgrade_refits_the_models_that_import_it_unless_they_are_kept(project, finished):
+    project.edit("models/naive.py", "ddof=1", "ddof=0")
+    run = History(project.folder / "results/s").last("finished")
+    printed = project.rollcast("plan", "study.yaml")
+    assert "an upgrade of the model's code: 4 origins x 1 model (mean)" in printed
+    assert f"keep_fits: '{run}'" in printed
+    project.write(keep_fits=run)
+    project.expect(0, tables=finished.tables())
+    assert "4 fits are kept" in (project.folder / "results/s/latest/report.html").read_text()
+    project.write()
+    project.expect(4, "an upgrade of code or libraries")
+
+
+def test_edits_during_a_run_cannot_mix_versions(project, finished):
+    vandal = "def paths(window, horizons, draws, rng):\n    import pathlib\n"
+    for name in ("data.csv", "study.yaml"):
+        vandal += f"    pathlib.Path({str(project.folder / name)!r}).write_text('gone')\n"
+    vandal += (
+        "    pathlib.Path(__file__).write_text('paths = lambda w, h, d, r: r.random((d,h))')\n"
+    )
+    (project.folder / "vandal.py").write_text(
+        vandal + "    return rng.normal(size=(draws, horizons))\n"
+    )
+    project.write(
+        models=MODELS | {"vandal": {"type": "python", "function": "vandal.py:paths"}}, seed=2
+    )
+    printed = project.rollcast("run", "study.yaml", "--cores", 1, fails=True)
+    assert printed.count("changed since this run was planned") == 3
+    draws = project.folder / "results/s/draws"
+    assert [len(list(draws.glob(f"{model}/*"))) for model in ("mean", "vandal")] == [8, 1]
+    assert project.tables() == finished.tables()
+
+
+def test_plan_between_two_real_vintages(real_data, tmp_path):
+    def study(vintage):
+        data = {"path": str(real_data / f"fred-qd/{vintage}-QD.csv"), "series": {"GDPC1": "fred"}}
+        return write_study(tmp_path, data=data, origins={"first": "2018Q1"}, models={"m": "mean"})
+
+    rollcast("run", study("2025-06"), "--cores", 1, cwd=tmp_path)
+    old, new = (
+        pd.read_csv(real_data / f"fred-qd/{v}-QD.csv", skiprows=[1, 2])["GDPC1"].dropna()
+        for v in ("2025-06", "2025-10")
+    )
+    revised = pd.Period("1959Q1") + int((old != new[: len(old)]).idxmax())
+    origins = plan_study(study("2025-10"), tmp_path).plan.origins
+    found = preview([tmp_path / "study.yaml"], tmp_path / "results")
+    assert 0 < found["fits_reused"] == sum(origin < str(revised) for origin in origins)
+    assert found["studies"]["s"]["reasons"][0]["reason"] == f"GDPC1 revised from {revised}"
