@@ -26,13 +26,19 @@ BENCHMARKS = {
     "statsforecast": "pipeline:beside_statsforecast",
 }
 
-if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
-    sys.exit(f"No benchmark is named {unknown.pop()}. Choose from {', '.join(BENCHMARKS)}.")
-for name in sys.argv[1:] or BENCHMARKS:
-    module, function = BENCHMARKS[name].split(":")
-    print(f"\n## {name}\n", flush=True)
-    try:
-        rows = list(getattr(import_module(f"benchmarks.{module}"), function)())
-        print(pd.DataFrame(rows).to_markdown(index=False, floatfmt=".3g"), flush=True)
-    except Unavailable as reason:
-        print(f"Skipped: {reason}")
+
+def main():
+    if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+        sys.exit(f"No benchmark is named {unknown.pop()}. Choose from {', '.join(BENCHMARKS)}.")
+    for name in sys.argv[1:] or BENCHMARKS:
+        module, function = BENCHMARKS[name].split(":")
+        print(f"\n## {name}\n", flush=True)
+        try:
+            rows = list(getattr(import_module(f"benchmarks.{module}"), function)())
+            print(pd.DataFrame(rows).to_markdown(index=False, floatfmt=".3g"), flush=True)
+        except Unavailable as reason:
+            print(f"Skipped: {reason}")
+
+
+if __name__ == "__main__":  # some benchmarks start new interpreters, which import this
+    main()

@@ -6,6 +6,7 @@ if [ $$ != 1 ]; then
     exec unshare --net --mount --uts --pid --fork --kill-child --mount-proc "$0" "$@"
 fi
 ip link set lo up
+ip address add 127.0.0.2/8 dev lo  # with 127.0.0.1 alone, the resolver finds no IPv4 address
 hostname localhost
 mount -t tmpfs tmpfs /run
 mount -t tmpfs tmpfs /etc/slurm
@@ -30,8 +31,5 @@ mungekey --keyfile=/run/munge/key
 munged --force --key-file=/run/munge/key --log-file=/run/munge/log --seed-file=/run/munge/seed
 slurmctld
 slurmd
-for _ in $(seq 60); do
-    sinfo --noheader | grep -q idle && break
-    sleep 0.5
-done
+timeout 30 sh -c 'until sinfo --noheader | grep -q idle; do sleep 0.5; done'
 "$@"
