@@ -110,3 +110,16 @@ def test_the_verdict_claims_what_the_evidence_bears(tmp_path):
     described = {name for names in COLUMNS for name in names.split()}
     assert {name.removesuffix("_mc") for table in tables.values() for name in table} <= described
     assert tables.keys() <= TABLES.keys()
+
+
+def test_a_study_without_a_mean_is_still_held_to_one(tmp_path):
+    run = Backtest(
+        write_study(tmp_path, models={"walk": "random_walk"}, origins={"first": "2008Q1"})
+    )
+    tables = run.tables()
+    said = verdict(run.plan, tables["comparisons"], tables["scores"])
+    assert said[0] == "A plain historical mean beats every model in this study."
+    fitted = Backtest(write_study(tmp_path, origins={"first": "2008Q1"})).tables()["scores"].head(2)
+    assert tables["scores"]["naive_crps"].tolist() == pytest.approx(
+        fitted["crps"].tolist(), rel=0.01
+    )

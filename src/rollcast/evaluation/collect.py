@@ -15,6 +15,7 @@ from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.outlook import annual_averages, events
 from rollcast.evaluation.pools import TrackRecord
 from rollcast.evaluation.predictive import BATCHES, Predictive, derived, pooled, predictives
+from rollcast.evaluation.scores import gaussian_crps
 from rollcast.store.draws import StoredFit
 from rollcast.study.plan import Fit, Plan
 
@@ -31,9 +32,8 @@ class Collector:
         self.members = {model for pool in plan.scoring.pools.values() for model in pool["models"]}
         # Across variables, an energy score needs one unit for all: the sd in the first window.
         first = min(plan.fits, key=lambda fit: fit.origin)
-        start = outcomes.rows[plan.start]
         self.units = {
-            name: np.nanstd(outcomes.known_at(name, first.origin, first.vintage)[start:])
+            name: outcomes.historical_mean(name, first.origin, first.vintage)[1]
             for name in plan.targets
         }
 
@@ -98,13 +98,10 @@ class Collector:
         }
         for variable, draws in forecasts.items():
             names = {"model": model, "origin": origin, "vintage": vintage, "variable": variable}
-            actual, key = (
-                outcomes.actual(variable, origin),
-                keys.get(outcomes.sources[variable], ""),
-            )
-            self.pieces["forecasts"].append(
-                names | when | score_forecast(draws, actual) | {"key": key}
-            )
+            actual = outcomes.actual(variable, origin)
+            naive = gaussian_crps(*outcomes.historical_mean(variable, origin, vintage), actual)
+            last = {"naive_crps": naive, "key": keys.get(outcomes.sources[variable], "")}
+            self.pieces["forecasts"].append(names | when | score_forecast(draws, actual) | last)
             if origin == plan.origins[-1]:
                 years = annual_averages(plan, variable, origin, draws)
                 self.pieces["annual"] += [names | row for row in years]

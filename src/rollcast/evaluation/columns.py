@@ -47,6 +47,7 @@ COLUMNS = {
     "rmse": "The root of the mean squared error.",
     "mae": "The mean absolute error of the predictive mean.",
     "crps": "The continuous ranked probability score. Lower is better.",
+    "naive_crps": "The CRPS of a normal with the mean and sd of all data up to the origin.",
     "tail_crps": "CRPS with quantile p weighted by (2p - 1)^2.",
     "log_score": "The log predictive density at the outcome. Higher is better.",
     "quantile_05 quantile_95": "The pinball loss of that quantile.",

@@ -61,6 +61,14 @@ class Outcomes:
         """The series up to an origin, as it was published then."""
         return self.values[target][: self.rows[origin] + 1, self.columns[vintage]]
 
+    def historical_mean(self, variable: str, origin: str, vintage: str) -> tuple[float, float]:
+        """The mean and sd up to an origin: the yardstick that every study gets, fitted or not."""
+        if variable not in self.values:
+            return np.nan, np.nan
+        known = self.known_at(variable, origin, vintage)[self.rows[self.plan.start] :]
+        known = known[np.isfinite(known)]
+        return (known.mean(), known.std(ddof=1)) if known.size > 1 else (np.nan, np.nan)
+
     def history(self, variable: str) -> pd.Series:
         """In the latest vintage. A cumulative change has none."""
         values = self.values[variable][:, -1] if variable in self.values else np.nan

@@ -13,7 +13,7 @@ def crps(ordered: Floats, outcome: Floats) -> Floats:
     return np.abs(ordered - outcome[..., None]).mean(axis=-1) - ordered @ weights
 
 
-def gaussian_crps(mean: Floats, sd: Floats, outcome: Floats) -> Floats:
+def gaussian_crps(mean: Floats | float, sd: Floats | float, outcome: Floats) -> Floats:
     z = (outcome - mean) / sd
     return sd * (z * (2 * ndtr(z) - 1) + (np.sqrt(2) * np.exp(-(z**2) / 2) - 1) / np.sqrt(np.pi))
 

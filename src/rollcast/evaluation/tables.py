@@ -49,6 +49,7 @@ def _score_tables(plan: Plan, scored: pd.DataFrame) -> Tables:
     baselines, by_sample = plan.scoring.baselines, {}
     for name, rows in samples(scored, plan.scoring):
         scores = average_scores(rows, CELL)
+        scores["naive_crps"] = rows.groupby(CELL, sort=False)["naive_crps"].mean(skipna=False).array
         by_sample[name] = scores.join(relative_scores(scores, baselines[0]))
     scores = by_sample.pop(WHOLE)
     tables = {

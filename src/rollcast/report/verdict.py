@@ -27,8 +27,15 @@ def verdict(plan: Plan, comparisons: pd.DataFrame, scores: pd.DataFrame) -> list
         sentences.append(
             f"Point forecasts are judged by RMSE: {theirs}, and {best} {errors[best]:.3g}."
         )
-    if pd.notna(covered := scores.loc[scores["model"] == best, "coverage_90"].mean()):
-        sentences.append(f"The 90% bands of {best} held {covered:.0%} of outcomes.")
+    own = scores.loc[scores["model"] == best, ["crps", "naive_crps", "coverage_90"]].mean()
+    if all(model.settings["type"] != "mean" for model in plan.models.values()):
+        if own["naive_crps"] <= own["crps"]:
+            sentences.insert(0, "A plain historical mean beats every model in this study.")
+        elif own["naive_crps"] > own["crps"]:
+            gain = 1 - own["crps"] / own["naive_crps"]
+            sentences.append(f"The CRPS of {best} is {gain:.1%} below a plain historical mean's.")
+    if pd.notna(own["coverage_90"]):
+        sentences.append(f"The 90% bands of {best} held {own['coverage_90']:.0%} of outcomes.")
     return sentences
 
 
@@ -69,7 +76,7 @@ def _ranking(rows: pd.DataFrame, best: str, baseline: str, loss: str) -> list[st
     return sentences + [f"The gap is {note}." for note in notes if note.startswith("driven")]
 
 
-def convergence_notes(convergence: pd.DataFrame) -> pd.DataFrame:
+def _problem_counts(convergence: pd.DataFrame) -> pd.DataFrame:
     """How many of each model's fits have each problem."""
     problems = convergence.assign(problem=convergence["problems"].str.split("; ")).explode(
         "problem"
@@ -83,7 +90,7 @@ def convergence_warnings(convergence: pd.DataFrame) -> list[str]:
     """One line for each problem."""
     return [
         f"{problem.capitalize()}: "
-        + some([f"{row.model} in {row.fits} of {row.of} fits" for row in rows.itertuples()])
+        + some([f"{row.model} in {row.fits} of {row.of} fits" for row in rows.itertuples()], 8)
         + "."
-        for problem, rows in convergence_notes(convergence).groupby("problem", sort=False)
+        for problem, rows in _problem_counts(convergence).groupby("problem", sort=False)
     ]

@@ -1,0 +1,7 @@
+# For those who use conda: `conda env create -f envs/pipeline.yaml`. Versions are the lock's.
+name: rollcast
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip: ["-r requirements.lock", "-e .."]
