@@ -37,8 +37,8 @@ def measure(name, command, folder):
     return {"": name, **times, "main process": cpu[main.pid], "peak MB": peak // 10**6}
 
 
-def _write_study(folder, data, **study):
-    data.to_csv(Path(folder, "data.csv"))
+def _write_study(folder, table, **study):
+    table.to_csv(Path(folder, "data.csv"))
     Path(folder, "study.yaml").write_text(json.dumps({"name": "study", **study}))
 
 

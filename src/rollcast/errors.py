@@ -1,4 +1,4 @@
-"""The error that users are shown as a message, without a traceback."""
+"""The error that users are shown as a message, without a traceback, and words for it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,3 +30,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 def some(names: Sequence[str], most: int = 4) -> str:
     """A list that may be long, for a message."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

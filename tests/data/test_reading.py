@@ -32,6 +32,7 @@ TEXTS = {
     "long": LONG.to_csv(),
     "periods across": CLEAN.T.to_csv(na_rep=":"),
     "FRED-QD": dated("%m/%d/%Y").to_csv().replace("\n", "\nfactors,1,0\ntransform,5,2\n", 1),
+    "spaced": CLEAN.to_csv(sep=";", float_format="{:_.2f}".format).translate({46: ",", 95: "\xa0"}),
     "thousands": CLEAN.to_csv(float_format="{:,.2f}".format),
 }
 

@@ -85,6 +85,15 @@ def test_changes_that_refit_nothing(project, finished):
     project.expect(0)
 
 
+def test_a_copied_run_stays_sealed(project):
+    run = project.folder / "results/s/latest"
+    (run / "scores.parquet").touch()
+    before = (run / "manifest.json").stat().st_ino
+    with (run / "manifest.json").open():  # held, so that a new file could not take its number
+        project.rollcast("run", "study.yaml")
+        assert (run / "manifest.json").stat().st_ino == before
+
+
 def test_changes_to_the_data(project, finished):
     project.write(made_up_data(61))
     project.expect(2, "new origin")

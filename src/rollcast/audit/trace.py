@@ -59,11 +59,9 @@ def _of_figure(run: Run, stem: str) -> dict[str, Any]:
 
 def _select(run: Run, chosen: dict[str, Any], baselines: list[str], scored_only: bool) -> list[Fit]:
     plan, rows = run.plan, run.table("forecasts")
-    rows = (
-        dict(samples(common_sample(rows), plan.scoring)).get(chosen.get("sample", WHOLE), rows[:0])
-        if scored_only
-        else rows
-    )
+    if scored_only:
+        by_sample = dict(samples(common_sample(rows), plan.scoring))
+        rows = by_sample[chosen.get("sample", WHOLE)]
     for name in {"origin", "variable", "horizon"} & set(chosen):
         rows = rows[rows[name] == chosen[name]]
     if "model" in chosen:

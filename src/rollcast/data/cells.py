@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,7 +42,8 @@ def _read_text(path: Path) -> Grid:
     lines = text.splitlines()
     # The middle of a file is its table; titles and notes at the ends would mislead.
     sample = "\n".join(lines[len(lines) // 2 :][: max(3, min(len(lines) // 4, 12))])
-    dialect = Detector().detect(sample[:50_000], delimiters=list(",;\t|"))
+    sample = re.sub(r"[^\S\t\n]", "", sample[:50_000])  # 1 234,5 is then seen as one number
+    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
     delimiter = (dialect and dialect.delimiter) or ","
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     return Grid(_rectangle(list(rows)), delimiter=delimiter)

@@ -90,7 +90,7 @@ def _choose_table(grids: list[Grid], sheet: str | None) -> tuple[Grid, Layout]:
     if not tables:
         raise InputError(
             "it has no periods with numbers beside them. "
-            "Give it a column of periods like 1984Q4, 1984-12 or 1984-12-01."
+            "Give it a column of periods like 1984Q4, 1984-12 or 1984-12-01, not day numbers."
         )
     if len(tables) > 1:
         sheets = ", ".join(grid.sheet for grid, _ in tables)

@@ -65,12 +65,10 @@ def spell(label: str) -> Spelled | None:
                 month = _MONTH_NUMBERS.get(parts["name"], 0)
             elif "roman" in parts:
                 month = 3 * ["i", "ii", "iii", "iv"].index(parts["roman"]) + 1
+            elif "quarter" in parts:
+                month = 3 * int(parts["quarter"]) - 2
             else:
-                month = (
-                    3 * int(parts["quarter"]) - 2
-                    if "quarter" in parts
-                    else int(parts.get("month", 1))
-                )
+                month = int(parts.get("month", 1))
             other = int(parts.get("other", month))
             if 1 <= min(month, other) <= 12 and max(month, other) <= 31:
                 return Spelled(int(parts["year"]), month, other, frequency)

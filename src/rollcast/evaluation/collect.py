@@ -10,18 +10,18 @@ import pandas as pd
 
 from rollcast.data.periods import PER_YEAR
 from rollcast.evaluation.convergence import diagnose
-from rollcast.evaluation.forecasts import score_forecast, score_jointly
+from rollcast.evaluation.energy import energy_scores
+from rollcast.evaluation.forecasts import score_forecast
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.outlook import annual_averages, events
 from rollcast.evaluation.pools import TrackRecord
-from rollcast.evaluation.predictive import BATCHES, Predictive, derived, pooled, predictives
+from rollcast.evaluation.predictive import Predictive, derived, pooled, predictives
 from rollcast.evaluation.scores import gaussian_crps
 from rollcast.store.draws import StoredFit
 from rollcast.study.plan import Fit, Plan
 
 Tables = dict[str, pd.DataFrame]
 Reader = Callable[[Fit], StoredFit]
-MOST_JOINT = 2000  # draws in an energy score
 
 
 class Collector:
@@ -106,32 +106,9 @@ class Collector:
                 years = annual_averages(plan, variable, origin, draws)
                 self.pieces["annual"] += [names | row for row in years]
                 self.pieces["events"] += [names | row for row in events(plan, variable, draws)]
-        self._add_joint_scores(model, origin, targets)
-
-    def _add_joint_scores(self, model: str, origin: str, targets: dict[str, Predictive]) -> None:
-        size = min(MOST_JOINT, *(draws.size for draws in targets.values())) // BATCHES * BATCHES
-        if not size:
-            return
-        steps, names = self.plan.horizons, {"model": model, "origin": origin}
-        paths = np.array(
-            [draws.thinned(size).value.reshape(steps, -1) for draws in targets.values()]
-        )
-        actual = np.array([self.outcomes.actual(name, origin) for name in targets])
-        where = {
-            "over": "horizons",
-            "variable": np.array(list(targets)),
-            "horizon": np.zeros(len(targets), int),
-        }
-        self.pieces["energy"].append(names | where | score_jointly(paths.swapaxes(0, 1), actual.T))
-        if len(targets) == len(self.units) > 1:
-            units = np.array([self.units[name] for name in targets])[:, None]
-            where = {
-                "over": "variables",
-                "variable": np.full(steps, ""),
-                "horizon": np.arange(1, steps + 1),
-            }
-            found = score_jointly(paths / units[..., None], actual / units)
-            self.pieces["energy"].append(names | where | found)
+        actuals = {name: outcomes.actual(name, origin) for name in targets}
+        joint = energy_scores(targets, actuals, self.units)
+        self.pieces["energy"] += [{"model": model, "origin": origin} | rows for rows in joint]
 
 
 def _stack(parts: list[dict[str, Any]]) -> pd.DataFrame:

@@ -19,6 +19,7 @@ DRIVING_DATES = 3
 SHORT = "too few origins for a reliable test"
 NESTED = "nested in an expanding window, where Diebold-Mariano is conservative"
 BROKEN = "the origins are not consecutive, as the tests assume"
+PARTIAL = "only the horizons that every model has"
 TESTS = ["dm", "dm_p", "cw", "cw_p", "mcs_p", "fluctuation"]
 
 
@@ -26,12 +27,14 @@ class Contest:
     """The models' losses on one sample of one variable, at one horizon or overall."""
 
     def __init__(self, plan: Plan, rows: pd.DataFrame, horizon: int, loss: str) -> None:
+        horizons = rows["horizon"].nunique()
         if horizon == OVERALL:
             for key in ("horizon", "origin"):
                 sizes = rows.groupby(key)["model"].transform(
                     "size" if key == "origin" else "nunique"
                 )
                 rows = rows[sizes == sizes.max()]
+        self.is_partial = rows["horizon"].nunique() < horizons
         self.plan, self.horizon, self.loss = plan, horizon, loss
         self.models = list(rows["model"].unique())
         shape = (len(self.models), rows["origin"].nunique(), -1)  # the rows are in this order
@@ -53,6 +56,7 @@ class Contest:
             row = {"model": model, "n": size, "mean": self.losses[number].mean(), "ratio": np.nan}
             row |= dict.fromkeys(TESTS, np.nan)
             notes = [SHORT] * (size < ORIGINS_A_HORIZON * self.overlap) + [BROKEN] * self.is_broken
+            notes += [PARTIAL] * self.is_partial
             if members is not None:
                 row["mcs_p"] = members[number]
             if self.baseline is not None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from rollcast.arrays import Floats
 from rollcast.evaluation import scores
-from rollcast.evaluation.predictive import BATCHES, Predictive
+from rollcast.evaluation.predictive import Predictive
 
 QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
 POINT_LOSSES = ["bias", "squared_error", "absolute_error"]
@@ -35,7 +35,7 @@ def score_forecast(draws: Predictive, actual: Floats) -> Columns:
     if batches > 1:
         each = _point_losses(draws.location.mean(axis=2), outcome) | {"log_score": densities}
         each |= _density_losses(np.sort(draws.value), outcome)
-        found |= {f"{name}_mc": _standard_error(losses) for name, losses in each.items()}
+        found |= {f"{name}_mc": standard_error(losses) for name, losses in each.items()}
     return found
 
 
@@ -56,12 +56,5 @@ def _density_losses(ordered: Floats, actual: Floats) -> Columns:
     return found
 
 
-def _standard_error(by_batch: Floats) -> Floats:
+def standard_error(by_batch: Floats) -> Floats:
     return by_batch.std(axis=-1, ddof=1) / np.sqrt(by_batch.shape[-1])
-
-
-def score_jointly(draws: Floats, actual: Floats) -> Columns:
-    """The energy score of (dimension, forecast, draw) draws."""
-    terms = scores.energy_terms(draws, actual)
-    batches = terms[..., : terms.shape[-1] // BATCHES * BATCHES].reshape(len(terms), BATCHES, -1)
-    return {"energy": terms.mean(axis=-1), "energy_mc": _standard_error(batches.mean(axis=-1))}

@@ -40,7 +40,7 @@ def evaluate(plan: Plan, outcomes: Outcomes, read: Reader) -> Tables:
     if "regimes" in tables and plan.scoring.recessions:
         recessions = plan.scoring.recessions
         tables["regime_scores"] = regime_scores(tables["regimes"], recessions, plan.frequency)
-    settings = pd.DataFrame([{"model": label} | model.grid for label, model in plan.models.items()])
+    settings = pd.DataFrame([model.grid | {"model": label} for label, model in plan.models.items()])
     label = "real-time" if plan.real_time else "revised"
     return {name: _annotated(table, settings, label) for name, table in tables.items()}
 

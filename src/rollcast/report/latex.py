@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from rollcast.evaluation.accuracy import SCORES
 from rollcast.report.canvas import Run
 from rollcast.report.figures import file_stems
@@ -13,29 +15,25 @@ _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\
 
 
 def write_latex(run: Run, folder: Path) -> None:
-    kind = "real-time" if run.plan.real_time else "revised"
+    kind, origin = "real-time" if run.plan.real_time else "revised", run.plan.origins[-1]
+    captions = {("scores", score): score.upper() for score in SCORES}
+    captions |= {("current", name): f"{name} from {origin}" for name in ("q05", "median", "q95")}
     for variable, stem in file_stems(run.plan.scoring.figures).items():
-        tables = []
-        for source, columns in [("scores", SCORES), ("current", ["q05", "median", "q95"])]:
-            rows = run.rows(source, variable=variable)
-            for column in columns if len(rows) else []:
-                wide = rows.pivot(index="horizon", columns="model", values=column)
-                wide = (
-                    wide[rows["model"].unique()].rename(columns=_escaped).rename_axis(columns=None)
-                )
-                if source == "scores":
-                    wide.insert(0, "$n$", rows.groupby("horizon")["n"].max())
-                what = (
-                    column.upper()
-                    if source == "scores"
-                    else f"{column} from {run.plan.origins[-1]}"
-                )
-                caption = _escaped(f"{run.describe(variable)}: {what}, {kind} data")
-                table = wide.reset_index()
-                tables.append(
-                    table.to_latex(index=False, float_format="%.3f", na_rep="", caption=caption)
-                )
+        tables = [
+            _by_horizon(rows, column, f"{run.describe(variable)}: {caption}, {kind} data")
+            for (table, column), caption in captions.items()
+            if len(rows := run.rows(table, variable=variable))
+        ]
         write_text(folder / f"{stem}.tex", "\n".join(tables))
+
+
+def _by_horizon(rows: pd.DataFrame, column: str, caption: str) -> str:
+    wide = rows.pivot(index="horizon", columns="model", values=column)[rows["model"].unique()]
+    wide = wide.rename(columns=_escaped).rename_axis(columns=None)
+    if "n" in rows:
+        wide.insert(0, "$n$", rows.groupby("horizon")["n"].max())
+    style = {"index": False, "float_format": "%.3f", "na_rep": "", "caption": _escaped(caption)}
+    return str(wide.reset_index().to_latex(**style))
 
 
 def _escaped(text: str) -> str:

@@ -1,8 +1,10 @@
 """Which model to trust, in plain sentences that claim no more than the tests do."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from rollcast.errors import some
+from rollcast.errors import count, some
 from rollcast.evaluation.comparisons import OVERALL, SHORT
 from rollcast.study.plan import Plan
 
@@ -40,40 +42,32 @@ def verdict(plan: Plan, comparisons: pd.DataFrame, scores: pd.DataFrame) -> list
 
 
 def _ranking(rows: pd.DataFrame, best: str, baseline: str, loss: str) -> list[str]:
-    size, notes = rows["n"][best], rows["notes"][best].split("; ")
+    sample, notes = f"on {count(rows['n'][best], 'origin')}", rows["notes"][best].split("; ")
     if len(rows) == 1:
-        return [
-            f"{best} has no rival here. Its {loss} on {size} origins is {rows['mean'][best]:.3g}."
-        ]
+        return [f"{best} has no rival here. Its {loss} {sample} is {rows['mean'][best]:.3g}."]
     if best == baseline:
-        sentences = [
-            f"No model has a lower {loss} than the baseline, {baseline}, on {size} origins."
-        ]
+        lead = f"No model has a lower {loss} than the baseline, {baseline}, {sample}."
     else:
         gain = f", {1 - rows['ratio'][best]:.1%} below {baseline}'s" * (baseline in rows.index)
-        sentences = [f"{best} has the lowest {loss} over all horizons on {size} origins{gain}."]
-    kept = rows.index[rows["mcs_p"] >= LEVEL].tolist()
-    if SHORT in notes or not kept:
-        return [*sentences, "That is too few origins to tell skill from luck over these horizons."]
-    if baseline in kept and best != baseline:
-        sentences.append(
-            f"That could be luck: the data do not rule out that {baseline} is as good."
-        )
-    elif best != baseline and baseline in rows.index:
-        sentences.append(
-            f"{baseline} is outside the 90% Model Confidence Set, so luck is unlikely."
-        )
-    if len(kept) == len(rows):
-        sentences.append("No model can be ruled out.")
-    elif len(kept) <= len(rows) / 2:
-        sentences.append(
-            f"That set of possibly best models is {some(kept, 6)}."
-            if baseline not in kept
-            else f"Only {some(kept, 6)} could be best."
-        )
-    else:
-        sentences.append(f"Ruled out: {some([m for m in rows.index if m not in kept], 6)}.")
-    return sentences + [f"The gap is {note}." for note in notes if note.startswith("driven")]
+        lead = f"{best} has the lowest {loss} over all horizons {sample}{gain}."
+    if SHORT in notes or rows["mcs_p"].isna().all():
+        return [lead, "That is too few origins to tell skill from luck over these horizons."]
+    driven = [f"The gap is {note}." for note in notes if note.startswith("driven")]
+    return [lead, *_confidence(rows["mcs_p"] >= LEVEL, best, baseline), *driven]
+
+
+def _confidence(in_set: pd.Series, best: str, baseline: str) -> Iterator[str]:
+    kept, dropped = list(in_set.index[in_set]), list(in_set.index[~in_set])
+    if baseline in dropped:
+        yield f"{baseline} is outside the 90% Model Confidence Set, so luck is unlikely."
+    elif baseline in kept and baseline != best:
+        yield f"That could be luck: the data do not rule out that {baseline} is as good."
+    if not dropped:
+        yield "No model can be ruled out."
+    elif len(kept) <= len(dropped):
+        yield f"Only {some(kept, 6)} could be best."
+    elif dropped != [baseline]:
+        yield f"Ruled out: {some(dropped, 6)}."
 
 
 def _problem_counts(convergence: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rollcast.errors import some
+from rollcast.errors import count, some
 from rollcast.study.plan import Fit, Plan
 
 Vintages = dict[str, pd.DataFrame]
@@ -37,10 +37,8 @@ class Changes:
         return self._own_change(fit, before)
 
     def _own_change(self, fit: Fit, before: Fit) -> str:
-        (old_series, old_targets), (series, targets) = (
-            self.old.series_of(before),
-            self.new.series_of(fit),
-        )
+        old_series, old_targets = self.old.series_of(before)
+        series, targets = self.new.series_of(fit)
         settings = differences(
             self.old.models[fit.model].settings | self._shared(self.old) | old_series,
             self.new.models[fit.model].settings | self._shared(self.new) | series,
@@ -61,13 +59,10 @@ class Changes:
         return f"{some(list(revised))} revised from {min(revised.values())}"
 
     def _upgrade(self, model: str) -> str:
-        code = self.old.models[model].code != self.new.models[model].code
-        return (
-            ", ".join(
-                ["the model's code"] * code + differences(self.old.libraries, self.new.libraries)
-            )
-            or "code or libraries"
-        )
+        upgraded = differences(self.old.libraries, self.new.libraries)
+        if self.old.models[model].code != self.new.models[model].code:
+            upgraded.append("the model's code")
+        return ", ".join(upgraded) or "code or libraries"  # the old run kept still older fits
 
     @staticmethod
     def _shared(plan: Plan) -> dict[str, int]:
@@ -75,7 +70,7 @@ class Changes:
 
     def in_data(self) -> list[str]:
         found = [
-            f"{name} revised in {len(periods)} periods, {periods[0]} to {periods[-1]}"
+            f"{name} revised in {count(len(periods), 'period')}, {periods[0]} to {periods[-1]}"
             + (f", in vintage {label}" if label else "")
             for label, series in self.revisions.items()
             for name, periods in series.items()

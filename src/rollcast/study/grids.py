@@ -40,28 +40,27 @@ def _expand(label: str, model: Model, folder: Path) -> Iterator[tuple[str, Varia
     if not 0 < math.prod(map(len, model.grid.values())) <= MAX_VARIANTS:
         raise InputError(f"models.{label}.grid: it should have 1 to {MAX_VARIANTS} combinations.")
     for values in product(*model.grid.values()):
-        chosen = dict(zip((name.casefold() for name in model.grid), values, strict=True))
-        settings: dict[str, Any] = model.model_dump(exclude_unset=True, exclude={"grid"}) | {
-            "type": model.type
-        }
-        for name, value in chosen.items():
-            is_option = model.type == "python" and name not in type(model).model_fields
-            settings |= (
-                {"options": settings.get("options", {}) | {name: value}}
-                if is_option
-                else {name: value}
-            )
+        chosen = dict(zip(model.grid, values, strict=True))
         shown = {name: _plain(value) for name, value in chosen.items()}
         try:
-            variant = Variant(parse_model(settings, folder), shown)
+            variant = parse_model(_with_settings(model, chosen), folder)
         except ValidationError as error:
             problem = error.errors()[0]["msg"].removeprefix("Input ").removesuffix(".")
             given = ", ".join(f"{name}: {value}" for name, value in shown.items())
             raise InputError(f"models.{label}.grid: with {given}: {problem}") from None
-        yield (
-            "-".join([label, *(f"{_plain(name)}_{value}" for name, value in shown.items())]),
-            variant,
-        )
+        suffixes = [f"{_plain(name)}_{value}" for name, value in shown.items()]
+        yield "-".join([label, *suffixes]), Variant(variant, shown)
+
+
+def _with_settings(model: Model, chosen: dict[str, Any]) -> dict[str, Any]:
+    """For a user's function, a name that is no setting is one of its options."""
+    settings = model.model_dump(exclude_unset=True, exclude={"grid"})
+    for name, value in chosen.items():
+        if model.type == "python" and name not in type(model).model_fields:
+            settings.setdefault("options", {})[name] = value
+        else:
+            settings[name.casefold()] = value
+    return settings
 
 
 def _plain(value: Any) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rollcast.data.panel import Panel, Reading, read_panel
 from rollcast.data.periods import periods_per_year
-from rollcast.data.transforms import periods_lost, resolve_transform, transformed
+from rollcast.data.transforms import resolve_transform, transformed
 from rollcast.data.vintages import in_order, is_vintage_matrix, published_in, split_matrix
 from rollcast.errors import InputError
 
@@ -79,9 +79,9 @@ def starter_study(data: Path, study: Path, reading: Reading) -> str:
 
 
 def _choose_series(panel: Panel) -> tuple[dict[str, str], pd.PeriodIndex]:
-    """The first few that can share a long run of periods, and that run."""
+    """The first series, those that share at least half of its periods, and the shared run."""
     transforms: dict[str, str] = {}
-    periods, longest = panel.values.index, panel.values.count().max()
+    periods, needed = panel.values.index, 0
     for name in panel.values.columns.difference(list(panel.unreadable), sort=False):
         how = _guess_transform(panel.values[name].dropna(), panel.codes.get(name))
         data = transformed(panel.values, transforms | {name: how})
@@ -89,10 +89,8 @@ def _choose_series(panel: Panel) -> tuple[dict[str, str], pd.PeriodIndex]:
         runs = (~complete).cumsum()[complete]
         shared = runs.index[runs == runs.mode().max()]
         varies = data.loc[shared, name].head(max(SHORTEST_WINDOW, len(shared) // 2)).std() > 1e-9
-        if varies and len(shared) >= max(
-            SHORTEST_WINDOW + 2, longest / 2 - periods_lost(how, periods) if transforms else 0
-        ):
-            transforms[name], periods = how, shared
+        if varies and len(shared) >= max(SHORTEST_WINDOW + 2, needed):
+            transforms[name], periods, needed = how, shared, needed or len(shared) // 2
         if len(transforms) == MOST_SERIES:
             break
     if not transforms:

@@ -17,6 +17,7 @@ from rich.console import Console
 
 from rollcast.errors import InputError
 from rollcast.store.atomic import atomically, write_text
+from rollcast.store.manifest import MANIFEST
 from rollcast.study.history import LATEST, History
 from rollcast.study.plan import Fit, Plan, plan_path
 from rollcast.workflow.progress import FitProgress, Kind
@@ -145,7 +146,7 @@ class Engine:
             missing, history = self.missing(study), History(self.sites[study].study)
             counts = f"{len(missing)} fits to run, {len(plan.fits) - len(missing)} reused"
             self.console.print(f"{study}: {counts}.", *plan.notes)
-            if missing or not (history.folder / plan.run_path / "manifest.json").exists():
+            if missing or not (history.folder / plan.run_path / MANIFEST).exists():
                 history.record("started", plan.key)
             pending.update((study, fit.model) for fit in missing)
             seconds |= {(study, label): each for label, each in history.seconds_a_fit(plan).items()}

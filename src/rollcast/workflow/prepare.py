@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rollcast.errors import InputError, some
 from rollcast.store.atomic import PARTIAL, atomically, write_text
+from rollcast.store.manifest import MANIFEST, REPORT
 from rollcast.store.snapshots import read_snapshot, write_snapshot
 from rollcast.store.sources import write_sources
 from rollcast.study.plan import Fit, Plan, code_path
@@ -62,6 +63,9 @@ def freeze(results: Path, planned: Planned) -> None:
         if not (study / code_path(code)).exists():
             write_sources(study / code_path(code), files)
     write_text(study / plan.path, plan.to_json())
+    for name in (REPORT, MANIFEST):  # or a copy's new file times could reopen a sealed run
+        if (path := study / plan.run_path / name).exists():
+            path.touch()
     for fit, found in existing_draws(results, plan).items():
         if not (study / fit.path).exists():
             with atomically(study / fit.path) as scratch:

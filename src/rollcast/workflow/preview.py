@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from rollcast.errors import InputError, some
+from rollcast.errors import InputError, count, some
 from rollcast.store.snapshots import read_snapshot
 from rollcast.study.changes import UPGRADE, Changes
 from rollcast.study.costs import stored_draws
@@ -31,7 +31,7 @@ def describe_preview(found: dict[str, Any]) -> str:
         lines.append(f"{name}: {study['fits_to_run']} fits to run, {study['fits_reused']} reused")
         for reason in study["reasons"]:
             counts = (
-                f"{_count(reason['origins'], 'origin')} x {_count(len(reason['models']), 'model')}"
+                f"{count(reason['origins'], 'origin')} x {count(len(reason['models']), 'model')}"
             )
             lines.append(f"  {reason['reason']}: {counts} ({some(reason['models'])})")
         if study["fits_to_run"]:
@@ -41,14 +41,10 @@ def describe_preview(found: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def _preview_study(planned: Planned, results: Path) -> dict[str, Any]:
     plan, history = planned.plan, History(results / planned.plan.name)
     existing = existing_draws(results, plan)
-    pending = [fit for fit in plan.fits if fit not in existing]
+    pending = [fit for fit in plan.fits if fit not in existing and fit not in planned.imported]
     counts, seconds = Counter(fit.model for fit in pending), history.seconds_a_fit(plan)
     models = {
         label: {

@@ -79,12 +79,8 @@ def run_chain(
 
 @step
 def _draw_walk(state: State, rng: Generator) -> None:
-    regression, walk, precision, score = (
-        state.regression,
-        state.walk,
-        state.scratch[0],
-        state.scratch[1],
-    )
+    regression, walk = state.regression, state.walk
+    precision, score = state.scratch[0], state.scratch[1]
     loading = regression.coefficients[0, DRIFT]
     for t in range(walk.size):
         weight = state.volatility.precision[0, t] * loading
@@ -103,11 +99,8 @@ def _last_intercept(state: State) -> float:
 
 @step
 def _simulate(state: State, path: Floats, rng: Generator) -> None:
-    coefficients, tails, horizons = (
-        state.regression.coefficients[0],
-        state.volatility.tails,
-        path.shape[1],
-    )
+    coefficients, tails = state.regression.coefficients[0], state.volatility.tails
+    horizons = path.shape[1]
     lags, intercept, dof = coefficients.size - FIRST_LAG, _last_intercept(state), tails.dof[0]
     ordinary, inflated = state.scratch[0, :horizons], state.scratch[1, :horizons]
     simulate_variances(state.volatility, 0, ordinary, inflated, rng)

@@ -60,10 +60,8 @@ def _recurse(filtered: Floats, predicted: Floats, transition: Floats) -> float:
         log_likelihood += math.log(evidence)
         for state in range(row.size):
             row[state] /= evidence
-            newest, kept = (
-                np.uint32(state) // np.uint32(block),
-                np.uint32(state) // np.uint32(regimes),
-            )
+            newest = np.uint32(state) // np.uint32(block)  # narrow, since division is slow
+            kept = np.uint32(state) // np.uint32(regimes)
             for following in range(regimes):
                 predicted[following * block + kept] += row[state] * transition[newest, following]
     return log_likelihood

@@ -49,12 +49,8 @@ def render_page(run: Run, figures: Sequence[Drawn], folder: Path) -> str:
 def _number(value: Any, digits: int = 3) -> str:
     if pd.isna(value):
         return "\N{EN DASH}"
-    text = (
-        f"{value:.{digits}f}" if value == 0 or 0.005 <= abs(value) < 1e4 else f"{value:.{digits}g}"
-    )
-    return (f"{value:.{digits}f}" if digits < 3 and abs(value) < 1 else text).replace(
-        "-", "\N{MINUS SIGN}"
-    )
+    is_plain = value == 0 or 0.005 <= abs(value) < 1e6
+    return f"{value:.{digits}{'f' if is_plain else 'g'}}".replace("-", "\N{MINUS SIGN}")
 
 
 def _percent(value: Any) -> str:

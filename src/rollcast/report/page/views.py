@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rollcast.evaluation.accuracy import common_sample, samples
-from rollcast.evaluation.comparisons import OVERALL, TESTS
+from rollcast.evaluation.comparisons import OVERALL, PARTIAL, TESTS
 from rollcast.report.canvas import Run
 from rollcast.report.verdict import verdict
 from rollcast.study.plan import WHOLE
@@ -34,19 +35,13 @@ def _split(table: pd.DataFrame | None, by: list[str]) -> dict[Any, Rows]:
 
 
 def verdicts(run: Run) -> dict[tuple[str, str], list[str]]:
-    tables = [run.tables["comparisons"], _scores(run)]
-    parts = [dict(list(table.groupby(["variable", "sample"]))) for table in tables]
-    return {
-        (variable, sample): verdict(
-            run.plan,
-            *(
-                part.get((variable, sample), table[:0])
-                for part, table in zip(parts, tables, strict=True)
-            ),
+    comparisons, scores, found = run.tables["comparisons"], _scores(run), {}
+    for variable, sample in product(run.plan.variables, [WHOLE, *run.plan.scoring.subsamples]):
+        rows = (
+            t[(t["variable"] == variable) & (t["sample"] == sample)] for t in (comparisons, scores)
         )
-        for variable in run.plan.variables
-        for sample in [WHOLE, *run.plan.scoring.subsamples]
-    }
+        found[variable, sample] = verdict(run.plan, *rows)
+    return found
 
 
 def leader_boards(run: Run) -> dict[tuple[str, str, int], Rows]:
@@ -60,7 +55,9 @@ def leader_boards(run: Run) -> dict[tuple[str, str, int], Rows]:
     )
     board = errors.merge(crps, "left", CELL, suffixes=("_mse", ""))
     board = board.merge(scores[CELL + AVERAGED], "left", CELL).merge(_pits(run), "left", CELL)
+    partial = board["notes"].notna() & board["notes_mse"].str.contains(PARTIAL)
     board["notes"] = board["notes"].fillna(board["notes_mse"])
+    board.loc[partial, "notes"] += f"; RMSE is on {PARTIAL}"
     board = board.assign(rmse=board["mean_mse"] ** 0.5, rmse_ratio=board["ratio_mse"] ** 0.5)
     return _split(board.sort_values(["mean", "rmse"], kind="stable"), CELL[:3])
 
