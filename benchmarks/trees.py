@@ -17,6 +17,7 @@ from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.trees import Trees
 from rollcast.models.var.gibbs import new_design, start_errors, sweep
 
+SWEEPS = 30_000
 BART = TreeVar(
     split_prior="uniform",
     volatility="constant",
@@ -58,10 +59,10 @@ def _seconds_a_sweep(design, model, sweeps):
 def speed():
     monthly = new_design(standardised(fred(MONTHLY, "1960-01", 756))[:, :100], 6, [0])
     for design in map(_first_equation, [quarterly_design(), monthly]):
-        theirs = run_peer("dbarts", x=design.predictors, y=design.y[0], sweeps=5000, cuts=100)
-        peer = 1e6 * theirs["seconds"] / 5000 / BART.trees
+        theirs = run_peer("dbarts", x=design.predictors, y=design.y[0], sweeps=SWEEPS, cuts=100)
+        peer = 1e6 * theirs["seconds"] / SWEEPS / BART.trees
         ours = 1e6 * _seconds_a_sweep(design, BART, 2000) / BART.trees
-        shares = [effective_share(x) for x in (_draws(design, BART, 5000), theirs["draws"])]
+        shares = [effective_share(x) for x in (_draws(design, BART, SWEEPS), theirs["draws"])]
         yield {
             "rows x predictors": "{} x {}".format(*design.predictors.shape),
             "us an update": ours,

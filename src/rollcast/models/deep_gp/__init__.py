@@ -12,7 +12,7 @@ from rollcast.models.base import Forecast, Model, Window
 # By depth: the rates of the R package deepgp 1.1.2, innermost first; then the sampler's effort.
 THETA_RATES = {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]}
 EFFORT = {
-    1: {"chains": 4, "warmup": 500, "sweeps": 2000, "draws": 500},
+    1: {"chains": 4, "warmup": 200, "sweeps": 1000, "draws": 500},
     2: {"chains": 8, "warmup": 1500, "sweeps": 3000, "draws": 250},
     3: {"chains": 8, "warmup": 1500, "sweeps": 3000, "draws": 250},
 }
