@@ -92,3 +92,8 @@ def test_a_pool_keeps_paths_joint_and_uses_no_draw_twice(rng):
     assert np.mean(mixture["x"].value > 0) == pytest.approx(0.8, abs=0.002)
     assert np.array_equal(mixture["x"].value, mixture["y"].value)
     assert np.unique(mixture["x"].value).size == mixture["x"].size == 2500
+
+
+def test_members_with_the_same_random_numbers_give_a_pool_all_of_them(rng):
+    mixture = pooled([{"x": normal_forecast(rng)}] * 50, np.full(50, 0.02))
+    assert np.unique(mixture["x"].value).size == 2000

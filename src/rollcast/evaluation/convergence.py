@@ -11,6 +11,7 @@ from rollcast.models.precision import monte_carlo_errors
 # A fit is flagged past any of these. The errors are Monte Carlo standard errors, as shares of the
 # predictive sd; at these sizes two seeds differ by about 0.1 sd in the mean, or 10% in the sd.
 MAX_RHAT, MAX_MEAN_ERROR, MAX_SD_ERROR = 1.1, 0.05, 0.05
+LARGEST_RHAT = 99.0  # that is reported: chains that are constant and differ give any huge number
 
 
 def diagnose(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
@@ -42,4 +43,4 @@ def _mixing(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
             array_stats.rhat(np.array(list(traces.values())), method="z_scale"), nan=1
         )
         ess = array_stats.ess(next_means, method="mean")
-    return {"rhat": rhat.max(), "rhat_of": list(traces)[rhat.argmax()], "ess": ess.min()}
+    return {"rhat": min(rhat.max(), LARGEST_RHAT), "rhat_of": list(traces)[rhat.argmax()], "ess": ess.min()}

@@ -27,9 +27,9 @@ class Predictive(NamedTuple):
     def size(self) -> int:
         return int(self.value[0].size)
 
-    def thinned(self, draws: int) -> "Predictive":
+    def thinned(self, draws: int, phase: float = 0) -> "Predictive":
         """Evenly spaced, so that a fit's variables keep the same draws and stay joint."""
-        kept = np.arange(draws) * self.size // draws
+        kept = ((np.arange(draws) + phase) * self.size // draws).astype(int)
         arrays = (array.reshape(len(array), self.size)[:, kept] for array in self)
         return Predictive(
             *(array.reshape(len(array), BATCHES, draws // BATCHES) for array in arrays)
@@ -65,9 +65,11 @@ def pooled(members: Sequence[dict[str, Predictive]], weights: Floats) -> dict[st
     total = min(MOST_POOLED, np.min(sizes / np.maximum(weights, 1e-9)))
     ends = np.round(np.cumsum(weights) * max(total // BATCHES, 2)).astype(int)
     counts = BATCHES * np.diff(ends, prepend=0)
+    # Models share an origin's random numbers, so each member gives different draws of its own.
+    takes = [(m, n, j / len(members)) for j, (m, n) in enumerate(zip(members, counts, strict=True))]
     mixtures = {}
     for name in shared:
-        parts = [member[name].thinned(n) for member, n in zip(members, counts, strict=True) if n]
+        parts = [member[name].thinned(n, phase) for member, n, phase in takes if n]
         mixtures[name] = Predictive(*(np.concatenate(x, axis=2) for x in zip(*parts, strict=True)))
     return mixtures
 

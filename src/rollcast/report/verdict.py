@@ -53,13 +53,16 @@ def _ranking(rows: pd.DataFrame, best: str, baseline: str, loss: str) -> list[st
     if SHORT in notes or rows["mcs_p"].isna().all():
         return [lead, "That is too few origins to tell skill from luck over these horizons."]
     driven = [f"The gap is {note}." for note in notes if note.startswith("driven")]
-    return [lead, *_confidence(rows["mcs_p"] >= LEVEL, best, baseline), *driven]
+    return [lead, *_confidence(rows["mcs_p"], best, baseline), *driven]
 
 
-def _confidence(in_set: pd.Series, best: str, baseline: str) -> Iterator[str]:
+def _confidence(p_values: pd.Series, best: str, baseline: str) -> Iterator[str]:
+    in_set = p_values >= LEVEL
     kept, dropped = list(in_set.index[in_set]), list(in_set.index[~in_set])
     if baseline in dropped:
-        yield f"{baseline} is outside the 90% Model Confidence Set, so luck is unlikely."
+        p = p_values[baseline]
+        strength = "luck is unlikely" if p < LEVEL / 2 else "there is some evidence of skill"
+        yield f"{baseline} is outside the 90% Model Confidence Set (p = {p:.2f}), so {strength}."
     elif baseline in kept and baseline != best:
         yield f"That could be luck: the data do not rule out that {baseline} is as good."
     if not dropped:
