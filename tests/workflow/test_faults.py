@@ -100,6 +100,14 @@ def test_two_runs_take_turns_and_a_damaged_file_is_refitted(tmp_path, undisturbe
     assert cli("verify", tmp_path / "results").count("intact") == 2
 
 
+def test_a_run_outlives_the_reader_of_its_output(tmp_path, undisturbed):
+    with subprocess.Popen(command(*RUN), cwd=moody_study(tmp_path), stdout=subprocess.PIPE) as run:
+        run.stdout.readline()
+        run.stdout.close()
+        assert run.wait(120) == 0
+    assert table_bytes(tmp_path / "results/s/latest") == undisturbed
+
+
 def test_batches_give_the_same_tables(tmp_path, undisturbed):
     rollcast(*RUN, "--", "--config", "batch_minutes=0.03", cwd=moody_study(tmp_path))
     assert len(list(tmp_path.glob("results/s/batches/*/*"))) == 4

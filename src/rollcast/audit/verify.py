@@ -12,6 +12,7 @@ from rollcast.evaluation.predictive import predictives
 from rollcast.evaluation.tables import evaluate
 from rollcast.store.draws import StoredFit
 from rollcast.store.manifest import faults
+from rollcast.study.code import evaluation_code, exact_libraries, model_code
 from rollcast.study.plan import Fit
 
 TABLE_TOLERANCE = 1e-6  # sums are rounded differently on other CPUs
@@ -29,7 +30,10 @@ def problems(run: Run, refits: int = 0) -> Iterator[str]:
         damage = [f"{run.study / name} {fault}" for name, fault in faults(run.study, run.manifest)]
         yield from damage
         if not damage:
-            yield from _table_problems(run)
+            wrong = list(_table_problems(run))
+            yield from wrong
+            if wrong and evaluation_code() != run.plan.scoring.code:
+                yield "Another version of rollcast scored this run. environment.txt names it."
             yield from filter(None, (_refit_problem(run, fit) for fit in refit_sample(run, refits)))
     except InputError as error:
         yield str(error)
@@ -62,7 +66,6 @@ def refit_sample(run: Run, size: int) -> list[Fit]:
 
 def _refit_problem(run: Run, fit: Fit) -> str | None:
     from rollcast.models.registry import parse_model
-    from rollcast.study.code import exact_libraries, model_code
     from rollcast.workflow.fitting import make_forecast, this_platform
 
     stored, model = run.read(fit), parse_model(run.plan.models[fit.model].settings)

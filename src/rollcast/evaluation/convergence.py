@@ -43,4 +43,8 @@ def _mixing(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
             array_stats.rhat(np.array(list(traces.values())), method="z_scale"), nan=1
         )
         ess = array_stats.ess(next_means, method="mean")
-    return {"rhat": min(rhat.max(), LARGEST_RHAT), "rhat_of": list(traces)[rhat.argmax()], "ess": ess.min()}
+    return {
+        "rhat": min(rhat.max(), LARGEST_RHAT),
+        "rhat_of": list(traces)[rhat.argmax()],
+        "ess": ess.min(),
+    }

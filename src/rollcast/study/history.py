@@ -71,6 +71,8 @@ class History:
                 return False
         except Timeout:
             return True
+        except OSError:  # a read-only folder, which no run can be using
+            return False
 
     def _text(self) -> str:
         log = self.folder / LOG

@@ -32,12 +32,19 @@ class JobFailed(Exception):
     """Its cause is in the job's log, and is reported when the run ends."""
 
 
+class Screen(Console):
+    def on_broken_pipe(self) -> None:
+        """Carry on unseen. Rich would exit the job's thread, and leave Snakemake waiting."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 class Engine:
     def __init__(self, results: Path, sites: Sequence[Site], batch_minutes: float) -> None:
         self.results, self.batch_minutes = results, batch_minutes
         self.sites = {site.study.name: site for site in sites}
         self.plans = {name: Plan.read(s.study / plan_path(s.run)) for name, s in self.sites.items()}
-        self.console = Console(markup=False, highlight=False, emoji=False)
+        self.console = Screen(markup=False, highlight=False, emoji=False)
         self.workers = Workers()
         self.progress: FitProgress | None = None
         self.failures: dict[Path, str] = {}  # by log
