@@ -119,7 +119,8 @@ def test_a_study_without_a_mean_is_still_held_to_one(tmp_path):
     tables = run.tables()
     said = verdict(run.plan, tables["comparisons"], tables["scores"])
     assert said[0] == "A plain historical mean beats every model in this study."
-    fitted = Backtest(write_study(tmp_path, origins={"first": "2008Q1"})).tables()["scores"].head(2)
+    study = write_study(tmp_path, models=MEAN, origins={"first": "2008Q1"})
+    fitted = Backtest(study).tables()["scores"]
     assert tables["scores"]["naive_crps"].tolist() == pytest.approx(
         fitted["crps"].tolist(), rel=0.01
     )

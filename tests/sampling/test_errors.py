@@ -96,7 +96,7 @@ def test_factors_keep_the_joint_distribution(factors, stochastic, floor, rng):
 
 def test_rescaling_factors_outside_the_gibbs_scheme_is_seen(rng):
     def normalise(state):
-        state.loadings[:] *= state.factors.std(axis=1, keepdims=True)
+        state.loadings[:] *= state.factors.std(axis=1, keepdims=True).clip(0.9, 1)
 
     assert joint_distribution_z(PRIOR, "normal", 2, 1, rng, tamper=normalise) > DISAGREES
 
