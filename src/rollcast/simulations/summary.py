@@ -60,6 +60,7 @@ def _friedman_figure(errors: pd.DataFrame) -> Figure:
         )
         axes.plot(errors[prior].groupby("size").median(), color=COLOURS[prior], label=prior)
     axes.set(xscale="log", xlabel="predictors", ylim=(0, None))
+    axes.xaxis.set_major_formatter("{x:.0f}")
     axes.legend()
     return figure
 
