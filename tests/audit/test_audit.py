@@ -85,6 +85,7 @@ def test_a_refit_is_exact_here_and_close_elsewhere(
 
     fit = Mean.fit
     monkeypatch.setattr(Mean, "fit", another_path)
+    monkeypatch.setattr("rollcast.sampling.jit.has_compiled", lambda: False)  # as other tests may
     if platform:
         monkeypatch.setattr("rollcast.workflow.fitting.this_platform", lambda: platform)
     assert (

@@ -48,6 +48,19 @@ def test_draws_are_the_same_on_one_core_and_on_two(tmp_path):
     assert files(tmp_path / "1/results/s") == files(tmp_path / "2/results/s") != {}
 
 
+def test_a_long_chain_is_the_same_with_a_cold_cache_and_on_a_refit(tmp_path):
+    """Long enough for a difference in rounding to grow."""
+    models = {"gp": {"type": "deep_gp", "chains": 2, "max_chains": 2}}
+    write_study(tmp_path, models=models, origins={"first": "2014Q4"})
+    cache = {"ROLLCAST_CACHE": str(tmp_path / "cache")}
+    for results in ("cold", "warm"):
+        rollcast("run", "study.yaml", "--results", results, cwd=tmp_path, env=cache)
+    assert files(tmp_path / "cold/s") == files(tmp_path / "warm/s") != {}
+    rollcast(
+        "verify", "cold", "--refit", 1, cwd=tmp_path, env=cache | {"OPENBLAS_NUM_THREADS": "2"}
+    )
+
+
 def test_two_series_never_share_shocks(tmp_path):
     data = made_up_data().assign(cpi=lambda table: table["gdp"])
     models = {

@@ -66,6 +66,7 @@ def refit_sample(run: Run, size: int) -> list[Fit]:
 
 def _refit_problem(run: Run, fit: Fit) -> str | None:
     from rollcast.models.registry import parse_model
+    from rollcast.sampling.jit import has_compiled
     from rollcast.workflow.fitting import make_forecast, this_platform
 
     stored, model = run.read(fit), parse_model(run.plan.models[fit.model].settings)
@@ -75,7 +76,7 @@ def _refit_problem(run: Run, fit: Fit) -> str | None:
     if np.array_equal(fresh.value.astype(np.float32), stored.forecast.value):
         return None
     here = {"code": model_code(model), "libraries": exact_libraries(), "platform": this_platform()}
-    if here.items() <= stored.lineage.items():
+    if here.items() <= stored.lineage.items() and not has_compiled():
         return (
             f"{run.study / fit.path} differs from a refit with the same code on the same platform"
         )

@@ -29,6 +29,7 @@ _OPTIONS = {
     # Sums may be reordered and fused, but infinities and NaN keep their meaning.
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
+_KERNELS: list[Any] = []
 
 
 def kernel(function: Function) -> Function:
@@ -36,9 +37,19 @@ def kernel(function: Function) -> Function:
     folder, usual = _cache_folder(function.__module__), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)
     try:
-        return cast(Function, numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function))
+        _KERNELS.append(numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = usual
+    return cast(Function, _KERNELS[-1])
+
+
+def has_compiled() -> bool:
+    """Whether this process compiled a kernel, rather than loading each from the cache.
+
+    It then calls earlier builds of the kernel's steps than those that were cached with it. They
+    round differently, so its long chains take other paths.
+    """
+    return any(compiled.stats.cache_misses for compiled in _KERNELS)
 
 
 def _cache_folder(module: str) -> Path | None:

@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from rich.console import Console
@@ -19,13 +20,14 @@ from rollcast.errors import InputError
 from rollcast.store.atomic import atomically, write_text
 from rollcast.store.manifest import MANIFEST
 from rollcast.study.history import LATEST, History
-from rollcast.study.plan import Fit, Plan, plan_path
+from rollcast.study.plan import Fit, Plan, PlannedModel, plan_path
 from rollcast.workflow.progress import FitProgress, Kind
 from rollcast.workflow.site import Site
 from rollcast.workflow.workers import Workers
 
 JOBS = "rollcast.workflow.jobs"
 MOST_FAILURES_SHOWN = 5
+CHOOSE_KERNELS = ("type", "prior", "linear")  # the settings that decide which a model needs
 
 
 class JobFailed(Exception):
@@ -49,6 +51,8 @@ class Engine:
         self.progress: FitProgress | None = None
         self.failures: dict[Path, str] = {}  # by log
         self._missing: dict[str, list[Fit]] = {}
+        self._compiled: set[str] = set()
+        self._compiling = Lock()
 
     # What the rules ask
 
@@ -87,6 +91,7 @@ class Engine:
 
     def fit(self, study: str, model: str, key: str) -> None:
         site, fit = self.sites[study], self.plans[study].fits_by_model[model][key]
+        self._compile([self.plans[study].models[model]], 1)  # on a cluster, `start` has not
         started = time.monotonic()
         self.run(
             f"{study}: {fit.describe()}", site.study / fit.log_path, f"{JOBS}:run_fit", site, fit
@@ -148,7 +153,7 @@ class Engine:
             signal.signal(signal.SIGINT, self._stop)
         if "all" not in rules:
             return
-        pending, seconds, compiled = Counter[Kind](), dict[Kind, float](), dict[str, Any]()
+        pending, seconds, compiled = Counter[Kind](), dict[Kind, float](), list[PlannedModel]()
         for study, plan in self.plans.items():
             missing, history = self.missing(study), History(self.sites[study].study)
             counts = f"{len(missing)} fits to run, {len(plan.fits) - len(missing)} reused"
@@ -158,9 +163,11 @@ class Engine:
             pending.update((study, fit.model) for fit in missing)
             seconds |= {(study, label): each for label, each in history.seconds_a_fit(plan).items()}
             models = [plan.models[label] for label in plan.models if pending[study, label]]
-            compiled |= {m.settings["type"]: m.settings for m in models if m.compiled}
+            compiled += [model for model in models if model.compiled]
         if cores and pending:
-            self._compile(list(compiled.values()), cores)
+            if compiled:
+                self.console.print("Loading the samplers. The first time, that takes a minute.")
+            self._compile(compiled, cores)
             self.progress = FitProgress(self.console, pending, seconds, cores)
 
     def _stop(self, *_: object) -> None:
@@ -169,15 +176,14 @@ class Engine:
         print("\nStopped. The same command carries on from here.", file=sys.stderr, flush=True)
         os._exit(130)
 
-    def _compile(self, models: list[dict[str, Any]], cores: int) -> None:
-        """Once, before the fits fan out. A failure here shows again in the fits."""
-        if models:
-            self.console.print(
-                "Loading the samplers. The first time, compiling takes up to a minute."
-            )
-        with ThreadPoolExecutor(cores) as threads:
-            for settings in sorted(models, key=lambda settings: settings["type"] != "deep_gp"):
-                threads.submit(self.workers.call, f"{JOBS}:compile_model", settings)
+    def _compile(self, models: Sequence[PlannedModel], cores: int) -> None:
+        """Before any fit, so that all run the cached code. A failure shows again in the fits."""
+        with self._compiling, ThreadPoolExecutor(cores) as threads:
+            for model in sorted(models, key=lambda model: model.settings["type"] != "deep_gp"):
+                kernels = str([model.settings.get(name) for name in CHOOSE_KERNELS])
+                if model.compiled and kernels not in self._compiled:
+                    self._compiled.add(kernels)
+                    threads.submit(self.workers.call, f"{JOBS}:compile_model", model.settings)
 
     def close(self) -> None:
         if self.progress:

@@ -42,14 +42,17 @@ def run_report(site: Site) -> None:
     write_report(site.study, _open_for_evaluation(site))
 
 
-def compile_model(settings: dict[str, Any]) -> None:
-    """Fill the cache of compiled kernels, by a fit that costs nothing else."""
+def compile_model(settings: dict[str, Any]) -> bool:
+    """Fill the cache of kernels, by a fit that costs nothing else. True if any was compiled."""
+    from rollcast.sampling.jit import has_compiled
+
     least = {"chains": 1, "warmup": 1, "sweeps": 1, "thin": 1, "draws": 2}
     model = parse_model(settings | {name: n for name, n in least.items() if name in settings})
     rng = np.random.default_rng(0)
     periods = pd.period_range("1900Q1", periods=model.shortest_window, freq="Q")
     data = pd.DataFrame(rng.normal(size=(len(periods), 2)), periods, ["a", "b"])
     model.fit(Window(data, ("a",)), 1, rng)
+    return has_compiled()
 
 
 def _open_for_evaluation(site: Site) -> Plan:

@@ -29,7 +29,10 @@ class Workers:
         self.closed = False
 
     def call(self, function: str, *arguments: Any) -> Any:
-        """Call "module:function" in a worker. The caller need not import that module."""
+        """Call "module:function" in a worker. The caller need not import that module.
+
+        A function that returns True has spoilt its worker, which is then not used again.
+        """
         try:
             return self._call(function, arguments)
         except BrokenProcessPool:  # killed from outside, perhaps: one more try on a new worker
@@ -51,7 +54,9 @@ class Workers:
             )
             self._all.append(worker)
         future = worker.submit(_run, function, arguments)
-        if not isinstance(future.exception(), BrokenProcessPool):
+        if not future.exception() and future.result() is True:
+            worker.shutdown()
+        elif not isinstance(future.exception(), BrokenProcessPool):
             self._idle.put(worker)
         return future.result()
 

@@ -62,7 +62,9 @@ def make_filter(name: str) -> Filter:
     omega = (np.arange(2048) + 0.5) / 2048 * 2 * np.pi / spacing
     roll_off = 1 if taps == BLOCK else np.exp(-((omega * spacing / np.pi) ** 8))
     steps = np.arange(taps * PHASES + 1) / PHASES - taps // 2
-    shape = np.cos(np.outer(steps * spacing, omega)) @ (np.sqrt(density(omega)) * roll_off)
+    amplitudes = np.sqrt(density(omega)) * roll_off
+    # Not by BLAS, whose rounding depends on its threads: a chain would take another path.
+    shape = np.einsum("ij,j", np.cos(np.outer(steps * spacing, omega)), amplitudes)
     table = shape[np.arange(PHASES + 1)[:, None] + PHASES * np.arange(taps - 1, -1, -1)]
     return Filter(spacing, taps, table / np.sqrt(np.mean(np.sum(table[:-1] ** 2, axis=1))))
 
