@@ -14,6 +14,9 @@ include: "rules/simulate.smk"
 
 
 onstart:
+    # The scheduler weighs every job that it samples, each time that one ends.
+    if workflow.scheduler.subsample:
+        workflow.scheduler.subsample = 4 * workflow.cores
     names = {job.rule.name for job in workflow.dag.needrun_jobs()}
     engine.start(names, None if workflow.non_local_exec else workflow.cores)
 

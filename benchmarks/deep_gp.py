@@ -1,12 +1,13 @@
 """Deep GP fits beside deepgp's default 10,000 iterations, and whether starts are forgotten."""
 
+from itertools import product
+
 import numpy as np
 
 from benchmarks.support import cpu_seconds, gnp_growth, peer_name, run_peer, standardised
+from rollcast.evaluation.scores import moments
 from rollcast.models.base import Window
 from rollcast.models.deep_gp import DeepGp
-
-LONGER = {"warmup": 75_000, "sweeps": 150_000, "max_chains": 8}
 
 
 def _fit(data, **settings):
@@ -28,16 +29,21 @@ def speed():
 
 
 def modes():
-    """The short mode's mass. This takes half an hour."""
-    runs = {
-        "flat start": {"start": "flat"},
-        "short start": {"start": "short"},
-        "50x longer": LONGER,
-    }
-    for origin in ("1984Q4", "2009Q1", "2020Q2"):
-        for layers in (2, 3):
-            data = gnp_growth().loc[:origin]
-            yield {"origin": origin, "layers": layers} | {
-                name: _fit(data, layers=layers, **settings).traces["short_mode"].mean()
-                for name, settings in runs.items()
+    """The short mode's mass, and the next quarter's mean and sd. This takes about two hours."""
+    for origin, layers in product(("1984Q4", "2009Q1", "2020Q2"), (2, 3)):
+        runs = {start: {"start": start} for start in ("flat", "short")}
+        runs["long"] = {"chains": 8, "draws": 250, "particles": 5000, "steps": 40}
+        for name, settings in runs.items():
+            found = _fit(gnp_growth().loc[:origin], layers=layers, **settings)
+            mean, sd = moments(
+                *(x[..., 0].ravel() for x in (found.location, found.scale, found.dof))
+            )
+            mass = found.traces["short_mode"].mean()
+            yield {
+                "origin": origin,
+                "layers": layers,
+                "run": name,
+                "mass": mass,
+                "mean": mean,
+                "sd": sd,
             }

@@ -22,7 +22,7 @@ def _measure(data, kind, settings, shorter):
         return rollcast.fit(data, kind, targets=list(data)[:1], cores=1, **settings | changes)
 
     model = parse_model({"type": kind} | settings)
-    least = {"chains": 1, "warmup": 0, "draws": 2, "sweeps": 1}
+    least = {"chains": 1, "warmup": 0, "draws": 2, "particles": 8, "steps": 1}
     least = {name: n for name, n in least.items() if hasattr(model, name)}
     rollcast.fit(data.head(100), kind, targets=list(data)[:1], **settings | least)  # load the code
     seconds = cpu_seconds(lambda: fit(**shorter))

@@ -12,4 +12,4 @@ rule score:
         runtime=evaluation_minutes,
         mem_mb=lambda wildcards, attempt: attempt * 3000,
     run:
-        engine.evaluate(wildcards.study, "scoring")
+        engine.score(wildcards.study, threads)

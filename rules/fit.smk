@@ -20,7 +20,7 @@ rule fit:
 
 
 rule fit_batch:
-    """On a cluster: a share of one model's fits, since starting a job costs more than most."""
+    """A share of one model's fits: on a cluster, or in a huge study, a job costs more than most."""
     output:
         touch("{study}/batches/{model}/{number}.done"),
     resources:

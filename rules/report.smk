@@ -9,4 +9,4 @@ rule report:
         runtime=evaluation_minutes,
         mem_mb=lambda wildcards, attempt: attempt * 3000,
     run:
-        engine.evaluate(wildcards.study, "report")
+        engine.report(wildcards.study, threads)

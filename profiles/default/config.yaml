@@ -5,6 +5,8 @@ scheduler: greedy
 scheduler-subsample: 256
 max-jobs-per-timespan: 100000/1s
 keep-going: true
+# At most: Snakemake lowers these to the cores that it has.
+set-threads: {score: 16, report: 16}
 # Files are named by their contents' key and appear whole or not at all, and rollcast holds a lock
 # that a crash frees. Snakemake's own guards would only ask for repairs that are not needed.
 rerun-triggers: mtime

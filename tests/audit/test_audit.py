@@ -85,7 +85,6 @@ def test_a_refit_is_exact_here_and_close_elsewhere(
 
     fit = Mean.fit
     monkeypatch.setattr(Mean, "fit", another_path)
-    monkeypatch.setattr("rollcast.sampling.jit.has_compiled", lambda: False)  # as other tests may
     if platform:
         monkeypatch.setattr("rollcast.workflow.fitting.this_platform", lambda: platform)
     assert (
@@ -153,6 +152,7 @@ def test_an_export_is_a_crate_that_holds_data_only_if_asked(results, cli):
 def test_results_of_format_1_open_whole(cli):
     """This folder is never regenerated: every later release must read it."""
     assert "intact" in cli("verify", FORMAT_1)
+    assert "cannot be refitted" in cli("verify", FORMAT_1, "--refit", 9, code=1)
     run = api.load("tiny", FORMAT_1)
     draws, forecasts = run.draws("mean", "2014Q3"), run.table("forecasts")
     row = forecasts.query("model == 'mean' and origin == '2014Q3'").iloc[0]

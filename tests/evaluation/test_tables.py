@@ -7,6 +7,9 @@ from support import Backtest, made_up_data, write_study
 from rollcast.evaluation.accuracy import average_scores
 from rollcast.evaluation.columns import COLUMNS, TABLES
 from rollcast.evaluation.forecasts import LOSSES
+from rollcast.evaluation.outcomes import Outcomes
+from rollcast.evaluation.tables import summarise
+from rollcast.report.run import collect_share
 from rollcast.report.verdict import verdict
 from rollcast.study.planning import plan_study
 
@@ -82,6 +85,17 @@ def test_pool_weights_do_not_look_ahead_in_revised_data(tmp_path):
         for name, table in [("a", data), ("b", corrupt)]
     )
     assert ((ours == theirs) == (ours.index <= "2013Q1")).all() and ours["2013Q1"].iloc[0] > 0.5
+
+
+def test_tables_do_not_depend_on_how_the_origins_are_shared_out(tmp_path):
+    series = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "growth"}}
+    pools = {"p": {"weights": "performance"}}
+    run = Backtest(write_study(tmp_path, data=series, origins={"first": "2011Q1"}, pools=pools))
+    shares = [collect_share(run.site.study, run.plan, run.read, share, 3) for share in range(3)]
+    shared, whole = summarise(run.plan, Outcomes(run.plan, run.vintages), shares), run.tables()
+    assert shared.keys() == whole.keys() and whole["pool_weights"]["weight"].nunique() > 10
+    for name in whole:
+        pd.testing.assert_frame_equal(shared[name], whole[name], check_exact=True)
 
 
 def test_the_verdict_claims_what_the_evidence_bears(tmp_path):

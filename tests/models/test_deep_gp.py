@@ -6,11 +6,13 @@ from support import AGREES, DISAGREES, largest_z, window_of
 
 from rollcast.evaluation.scores import moments
 from rollcast.models.deep_gp import THETA_RATES, DeepGp
-from rollcast.models.deep_gp.lattice import make_filter, new_regression, regress
-from rollcast.models.deep_gp.layers import CAPACITY, new_layers
-from rollcast.models.deep_gp.moves import new_chain
-from rollcast.models.deep_gp.sampler import new_posterior
-from rollcast.models.deep_gp.walk import new_records, walk
+from rollcast.models.deep_gp.kalman import Data, draw_knots, new_kalman, regress
+from rollcast.models.deep_gp.lattice import evaluate, make_filter
+from rollcast.models.deep_gp.layers import CAPACITY
+from rollcast.models.deep_gp.moves import new_levels
+from rollcast.models.deep_gp.particles import new_particles, offspring
+from rollcast.models.deep_gp.posterior import new_posterior
+from rollcast.sampling import jit
 
 KERNELS = {
     "squared_exponential": lambda d: np.exp(-(d**2)),
@@ -91,10 +93,30 @@ def test_fast_likelihood_equals_the_dense_one(kernel, tolerance, length_scales, 
     dense = covariance(inputs, np.array(1.0), kernel) + 0.3 * np.eye(inputs.size)
     y = np.linalg.cholesky(dense) @ rng.standard_normal(inputs.size)
     filter = make_filter(kernel)
-    fit = new_regression(filter, y.size, CAPACITY)
-    squares, log_det = regress(filter, fit, inputs / filter.spacing + 5000, y, 0.3)
+    data = Data(inputs / filter.spacing + 5000, y, np.ones(y.size), 0.3, False)
+    squares, log_det = regress(filter, new_kalman(filter, y.size, CAPACITY), data)
     assert squares == pytest.approx(y @ np.linalg.solve(dense, y), rel=tolerance)
     assert log_det == pytest.approx(np.linalg.slogdet(dense)[1], abs=tolerance * y.size)
+
+
+@pytest.mark.parametrize("of_slope", [False, True])
+def test_knots_are_drawn_from_their_dense_posterior(of_slope, rng):
+    filter, span = make_filter("squared_exponential"), np.zeros(2, np.int64)
+    positions, gains = rng.uniform(20, 50, 15), rng.uniform(0.5, 3, 15)
+    data = Data(positions, rng.normal(size=15), gains, 0.2, of_slope)
+    design, value_and_slope = np.zeros((2, 80, 15)), jit.kernel(evaluate.py_func)
+    for knot, unit in enumerate(np.eye(80)):
+        value_and_slope(filter, unit, positions, *design[:, knot])
+    design = gains[:, None] * design[int(of_slope)].T
+    spread = np.linalg.inv(np.eye(80) + design.T @ design / 0.2)
+    mean, drawn = spread @ design.T @ data.y / 0.2, np.zeros((4000, 80))
+    draw, kalman = jit.kernel(draw_knots.py_func), new_kalman(filter, 15, 80)
+    for knots in drawn:
+        draw(filter, kalman, data, 1.0, knots, span, rng)
+    held = slice(*span)
+    white = np.linalg.solve(np.linalg.cholesky(spread[held, held]), (drawn - mean)[:, held].T)
+    assert np.abs(white.mean(axis=1)).max() < 0.07
+    assert np.abs(np.cov(white) - np.eye(len(white))).max() < 0.09
 
 
 @pytest.mark.parametrize("origin", ["1984Q4", "2008Q4", "2020Q2", "2024Q3"])
@@ -125,7 +147,7 @@ def test_deep_layers_match_importance_sampling_from_the_prior(layers, rng):
     log_weight, *predictive = dense_forecasts(y, covariance(inputs, hyper[:, -2]), hyper[:, -1])
     mean, sd = mixture_moments(log_weight, *predictive)
     assert 1 / np.sum(softmax(log_weight) ** 2) > 5000, "the reference itself is too noisy"
-    model = DeepGp(layers=layers, chains=4, sweeps=20_000, draws=2000)
+    model = DeepGp(layers=layers, chains=4, particles=2000, steps=10, draws=2000)
     forecast = model.fit(window_of(y), 3, rng)
     our_mean, our_sd = forecast_moments(forecast)
     assert np.abs((our_mean - mean) / sd).max() < 0.05
@@ -152,16 +174,23 @@ def joint_distribution_z(layers, rng, sampler_shape=1.5):
     posterior = new_posterior(
         rng.normal(size=6), "squared_exponential", sampler_shape, np.array(rates)
     )
-    chain, extended = new_chain(posterior, time), new_layers(layers, time)
-    current = chain.current
-    record, visited = new_records(1, layers, 6, 0), []
+    levels, particle = new_levels(posterior, time), new_particles(np.zeros((1, layers + 1)))
+    current, visited = levels[layers - 1].state, []
     for _ in range(20_000):
-        assert walk(posterior, chain, 0, 2, extended, record, rng)
+        particle = offspring(posterior, levels, particle, np.array([0]), 20, rng)
         visited.append((current.hyper.copy(), current.values[-2].copy(), posterior.y.copy()))
         posterior.y[:] = draw_data(np.exp(current.hyper), current.values[-2])
     hyper, inputs = prior_warps(layers, time, 40_000, rng, rates=rates)
     ours = describe(*map(np.array, zip(*visited, strict=True)))
     return largest_z(ours, describe(np.log(hyper), inputs, draw_data(hyper, inputs)))
+
+
+def test_populations_that_are_too_small_add_up_to_the_posterior(gnp, rng):
+    """Pooled by their evidence. Each of the first has 8 particles and hardly moves."""
+    sizes = {"chains": 32, "draws": 50, "particles": 8, "max_particles": 256, "steps": 1}
+    model = DeepGp(layers=1, tolerance=1e-6, **sizes)
+    forecast = model.fit(window_of(gnp[:"1984Q4"]), 1, rng)
+    assert forecast.traces["short_mode"].mean() == pytest.approx(0.79, abs=0.06)
 
 
 @pytest.mark.parametrize("layers", [2, 3])

@@ -14,7 +14,7 @@ MODELS = {
     "arima": {"max_order": 1},
     "markov_switching": {"order": 1},
     "ar_sv": BRIEF,
-    "deep_gp": BRIEF | {"layers": 3, "sweeps": 1, "max_chains": 2},
+    "deep_gp": {"layers": 3, "chains": 2, "particles": 8, "max_particles": 16, "steps": 2},
     "bvar_sv": BRIEF,
     "tree_var": BRIEF | {"trees": 10, "linear": True},
 }
@@ -48,17 +48,13 @@ def test_draws_are_the_same_on_one_core_and_on_two(tmp_path):
     assert files(tmp_path / "1/results/s") == files(tmp_path / "2/results/s") != {}
 
 
-def test_a_long_chain_is_the_same_with_a_cold_cache_and_on_a_refit(tmp_path):
+def test_a_long_chain_is_the_same_in_the_process_that_compiles_it(tmp_path):
     """Long enough for a difference in rounding to grow."""
-    models = {"gp": {"type": "deep_gp", "chains": 2, "max_chains": 2}}
+    models = {"gp": {"type": "deep_gp", "chains": 2, "max_particles": 40}}
     write_study(tmp_path, models=models, origins={"first": "2014Q4"})
-    cache = {"ROLLCAST_CACHE": str(tmp_path / "cache")}
-    for results in ("cold", "warm"):
-        rollcast("run", "study.yaml", "--results", results, cwd=tmp_path, env=cache)
-    assert files(tmp_path / "cold/s") == files(tmp_path / "warm/s") != {}
-    rollcast(
-        "verify", "cold", "--refit", 1, cwd=tmp_path, env=cache | {"OPENBLAS_NUM_THREADS": "2"}
-    )
+    rollcast("run", "study.yaml", cwd=tmp_path)
+    cold = {"ROLLCAST_CACHE": str(tmp_path / "cache"), "OPENBLAS_NUM_THREADS": "2"}
+    assert "1 refit" in rollcast("verify", "results", "--refit", 1, cwd=tmp_path, env=cold)
 
 
 def test_two_series_never_share_shocks(tmp_path):

@@ -37,19 +37,15 @@ def tag_run(study: Path, run: str, tag: str) -> None:
 def describe_status(results: Path) -> Iterator[str]:
     for history in histories(results):
         plan, study = history.plan(history.last("started", "finished") or LATEST), history.folder
-        missing = [fit for fit in plan.fits if not (study / fit.path).exists()]
-        left = Counter(fit.model for fit in missing)
-        failed = Counter(fit.model for fit in missing if (study / fit.log_path).exists())
-        state = (
-            "finished" if not left and (study / plan.run_path / MANIFEST).exists() else "stopped"
-        )
-        state = "running" if history.is_running() else state
-        done = f"{len(plan.fits) - len(missing)} of {len(plan.fits)} fits done"
+        left = Counter(fit.model for fit in plan.missing(study))
+        failed = Counter(fit.model for fit in plan.failed(study))
+        is_whole = not left and (study / plan.run_path / MANIFEST).exists()
+        state = "running" if history.is_running() else "finished" if is_whole else "stopped"
+        done = f"{len(plan.fits) - left.total()} of {len(plan.fits)} fits done"
         yield f"{plan.name}: run {plan.key} is {state}, {done}"
         for model, count in left.items():
-            yield f"  {model}: {count} to go" + f", of which {failed[model]} failed" * bool(
-                failed[model]
-            )
+            failures = f", of which {failed[model]} failed" if failed[model] else ""
+            yield f"  {model}: {count} to go{failures}"
         if left:
             each = history.seconds_a_fit(plan)
             seconds = round(sum(count * each[model] for model, count in left.items()))

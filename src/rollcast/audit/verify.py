@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from rollcast.audit.runs import Run
 from rollcast.errors import InputError
@@ -19,10 +20,8 @@ TABLE_TOLERANCE = 1e-6  # sums are rounded differently on other CPUs
 # Elsewhere a chain soon takes another path. Each quartile may then be off by this share of the
 # interquartile range, plus this many Monte Carlo standard errors.
 REFIT_SHARE, REFIT_ERRORS = 0.1, 5
-UNSAFE_TO_REFIT = (
-    "python",
-    "imported",
-)  # one would run the folder's code; the other has no sampler
+# One would run the folder's code; the other has no sampler.
+UNSAFE_TO_REFIT = ("python", "imported")
 
 
 def problems(run: Run, refits: int = 0) -> Iterator[str]:
@@ -66,17 +65,19 @@ def refit_sample(run: Run, size: int) -> list[Fit]:
 
 def _refit_problem(run: Run, fit: Fit) -> str | None:
     from rollcast.models.registry import parse_model
-    from rollcast.sampling.jit import has_compiled
     from rollcast.workflow.fitting import make_forecast, this_platform
 
-    stored, model = run.read(fit), parse_model(run.plan.models[fit.model].settings)
+    try:
+        stored, model = run.read(fit), parse_model(run.plan.models[fit.model].settings)
+    except ValidationError:
+        return f"{fit.describe()} has settings that this version lacks, so it cannot be refitted"
     if model.type in UNSAFE_TO_REFIT:  # under another name, by an entry point
         return None
     fresh = make_forecast(model, run.plan, fit, run.vintages[fit.vintage])
     if np.array_equal(fresh.value.astype(np.float32), stored.forecast.value):
         return None
     here = {"code": model_code(model), "libraries": exact_libraries(), "platform": this_platform()}
-    if here.items() <= stored.lineage.items() and not has_compiled():
+    if here.items() <= stored.lineage.items():
         return (
             f"{run.study / fit.path} differs from a refit with the same code on the same platform"
         )

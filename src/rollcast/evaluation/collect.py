@@ -1,7 +1,7 @@
 """One pass over a run's fits, origin by origin, which holds only that origin's draws."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -29,7 +29,9 @@ class Collector:
         self.plan, self.outcomes, self.read = plan, outcomes, read
         self.pieces: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.record = TrackRecord(outcomes)
-        self.members = {model for pool in plan.scoring.pools.values() for model in pool["models"]}
+        pools = plan.scoring.pools.values()
+        self.members = {model for pool in pools for model in pool["models"]}
+        self.judged = {m for p in pools if p["weights"] == "performance" for m in p["models"]}
         # Across variables, an energy score needs one unit for all: the sd in the first window.
         first = min(plan.fits, key=lambda fit: fit.origin)
         self.units = {
@@ -37,16 +39,21 @@ class Collector:
             for name in plan.targets
         }
 
-    def tables(self) -> Tables:
+    def tables(self, origins: Sequence[str]) -> Tables:
+        """The rows of some consecutive origins."""
         fits = sorted(self.plan.fits, key=lambda fit: fit.origin)
         for (origin, vintage), group in groupby(fits, lambda fit: (fit.origin, fit.vintage)):
-            self._add_origin(origin, vintage, list(group))
-        order = {label: n for n, label in enumerate([*self.plan.models, *self.plan.scoring.pools])}
-        return {
-            name: _stack(sorted(parts, key=lambda part: order[part["model"]]))
-            for name, parts in self.pieces.items()
-            if parts
-        }
+            if origin < origins[0]:
+                self._remember(origin, group)
+            elif origin <= origins[-1]:
+                self._add_origin(origin, vintage, list(group))
+        return {name: _stack(parts) for name, parts in self.pieces.items() if parts}
+
+    def _remember(self, origin: str, fits: Iterable[Fit]) -> None:
+        """Of an origin that another share scores, only what pools weigh their members by."""
+        for fit in fits:
+            if fit.model in self.judged:
+                self.record.add(fit.model, origin, predictives(self.read(fit), with_levels=False))
 
     def _add_origin(self, origin: str, vintage: str, fits: list[Fit]) -> None:
         held = {}
@@ -65,8 +72,8 @@ class Collector:
                 self._add_forecasts(label, origin, vintage, pooled(members, weights), {})
                 row = {"model": label, "origin": origin, "member": np.array(pool["models"])}
                 self.pieces["pool_weights"].append(row | {"weight": weights})
-        for model, forecasts in held.items():
-            self.record.add(model, origin, forecasts)
+        for model in self.judged.intersection(held):
+            self.record.add(model, origin, held[model])
 
     def _add_fit(self, fit: Fit) -> dict[str, Predictive]:
         """Keep its diagnostics, and whatever tables its model gave."""
@@ -109,6 +116,17 @@ class Collector:
         actuals = {name: outcomes.actual(name, origin) for name in targets}
         joint = energy_scores(targets, actuals, self.units)
         self.pieces["energy"] += [{"model": model, "origin": origin} | rows for rows in joint]
+
+
+def joined(plan: Plan, shares: list[Tables]) -> Tables:
+    """Model by model, and within that by origin."""
+    order = {label: n for n, label in enumerate([*plan.models, *plan.scoring.pools])}
+    return {
+        name: pd.concat([share[name] for share in shares if name in share]).sort_values(
+            "model", key=lambda labels: labels.map(order), kind="stable", ignore_index=True
+        )
+        for name in dict.fromkeys(name for share in shares for name in share)
+    }
 
 
 def _stack(parts: list[dict[str, Any]]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ NESTED = "Diebold-Mariano is conservative when a model nests the baseline in exp
 BROKEN = "the origins are not consecutive, as the tests assume"
 PARTIAL = "only the horizons that every model has"
 TESTS = ["dm", "dm_p", "cw", "cw_p", "mcs_p", "fluctuation"]
+COLUMNS = ["sample", "variable", "horizon", "loss", "model", "n", "mean", "ratio", *TESTS, "notes"]
 
 
 class Contest:
@@ -66,15 +68,19 @@ class Contest:
                 notes += self._caveats(number)
             yield row | {"notes": "; ".join(notes)}
 
-    def differences(self, number: int) -> Floats:
-        """Negative where a model beats the baseline."""
-        return self.losses[number] - self.losses[self.baseline]
+    @cached_property
+    def differences(self) -> Floats:
+        """By model and origin, like the next. Negative where a model beats the baseline."""
+        return self.losses - self.losses[self.baseline]
+
+    @cached_property
+    def fluctuations(self) -> Floats:
+        return np.array([evidence.fluctuation(row, self.overlap) for row in self.differences])
 
     def _tests(self, number: int) -> dict[str, float]:
-        differences, found = self.differences(number), {}
+        differences, found = self.differences[number], {}
         found["dm"], found["dm_p"] = evidence.diebold_mariano(differences, self.overlap)
-        path = evidence.fluctuation(differences, self.overlap)
-        found["fluctuation"] = np.fmax.reduce(np.abs(path))
+        found["fluctuation"] = np.fmax.reduce(np.abs(self.fluctuations[number]))
         is_nested = self.models[number] in self.plan.scoring.nested
         if is_nested and self.loss == "squared_error" and self.horizon != OVERALL:
             errors = self.errors[self.baseline, :, 0], self.errors[number, :, 0]
@@ -103,19 +109,7 @@ def compare(plan: Plan, scored: pd.DataFrame) -> dict[str, pd.DataFrame]:
             results += [{"sample": sample, **names, **row} for row in contest.results()]
             if sample == WHOLE and contest.baseline is not None:
                 paths += _paths(names, contest)
-    columns = [
-        "sample",
-        "variable",
-        "horizon",
-        "loss",
-        "model",
-        "n",
-        "mean",
-        "ratio",
-        *TESTS,
-        "notes",
-    ]
-    tables = {"comparisons": pd.DataFrame(results, columns=columns)}
+    tables = {"comparisons": pd.DataFrame(results, columns=COLUMNS)}
     return tables | ({"loss_differences": pd.concat(paths, ignore_index=True)} if paths else {})
 
 
@@ -133,13 +127,10 @@ def _paths(names: dict[str, Any], contest: Contest) -> list[pd.DataFrame]:
     rivals = [n for n in range(len(contest.models)) if n != contest.baseline]
     if not rivals:
         return []
-    differences = np.array([contest.differences(number) for number in rivals])
     columns = {
         "model": np.repeat(np.array(contest.models)[rivals], contest.origins.size),
         "origin": np.tile(contest.origins, len(rivals)),
-        "cumulative": differences.cumsum(axis=1).ravel(),
-        "fluctuation": np.ravel(
-            [evidence.fluctuation(row, contest.overlap) for row in differences]
-        ),
+        "cumulative": contest.differences[rivals].cumsum(axis=1).ravel(),
+        "fluctuation": contest.fluctuations[rivals].ravel(),
     }
     return [pd.DataFrame(names | columns)]

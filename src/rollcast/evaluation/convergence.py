@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from arviz_stats.base import array_stats
 
 from rollcast.models.base import Forecast
 from rollcast.models.precision import monte_carlo_errors
@@ -34,6 +33,8 @@ def diagnose(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
 
 
 def _mixing(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
+    from arviz_stats.base import array_stats  # a second to import, which simple models are spared
+
     next_means = np.moveaxis(forecast.location[..., 0], 2, 0)
     traces = forecast.traces | {
         f"next_mean[{t}]": x for t, x in zip(targets, next_means, strict=True)

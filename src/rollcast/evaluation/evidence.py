@@ -1,6 +1,6 @@
 """Tests of whether one model's losses are really smaller than another's."""
 
-import warnings
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -23,11 +23,8 @@ def long_run_variance(differences: Floats, overlap: int) -> float:
 
 def _standardised(differences: Floats, overlap: int) -> float:
     """With the small-sample correction of Harvey, Leybourne and Newbold (1997)."""
-    size, variance, mean = (
-        differences.size,
-        long_run_variance(differences, overlap),
-        differences.mean(),
-    )
+    size, mean = differences.size, differences.mean()
+    variance = long_run_variance(differences, overlap)
     if size <= overlap:
         return np.nan
     if variance <= 0:
@@ -64,13 +61,29 @@ def fluctuation(differences: Floats, overlap: int) -> Floats:
 
 def confidence_set(losses: Floats, overlap: int) -> Floats:
     """Each column's p-value in the Model Confidence Set of Hansen, Lunde and Nason (2011)."""
-    from arch.bootstrap import MCS
-
     distinct, copies = np.unique(losses, axis=1, return_inverse=True)  # ties have no variance
-    if distinct.shape[1] == 1:
-        return np.ones(losses.shape[1])
-    block = max(overlap, round(len(losses) ** (1 / 3)))
-    test = MCS(distinct, 0.1, BOOTSTRAPS, block, method="max", seed=0)
-    with warnings.catch_warnings(action="ignore"):  # of a constant gap, whose p-value is rightly 0
-        test.compute()
-    return np.asarray(test.pvalues["Pvalue"].sort_index())[copies]
+    means, block = distinct.mean(axis=0), max(overlap, round(len(losses) ** (1 / 3)))
+    resampled = _bootstrap_weights(len(losses), block) @ (distinct - means)
+    left, p_values, p_value = list(range(means.size)), np.ones(means.size), 0.0
+    while len(left) > 1:
+        errors = resampled[:, left] - resampled[:, left].mean(axis=1, keepdims=True)
+        sds = np.sqrt(np.mean(errors**2, axis=0)).clip(1e-100)  # a constant gap has p-value 0
+        statistics = (means[left] - means[left].mean()) / sds
+        p_value = max(p_value, np.mean((errors / sds).max(axis=1) > statistics.max()))
+        p_values[left.pop(statistics.argmax())] = p_value
+    return p_values[copies]
+
+
+@lru_cache(maxsize=32)
+def _bootstrap_weights(size: int, block: int) -> Floats:
+    """Each origin's share of each stationary bootstrap (Politis and Romano 1994).
+
+    A study's hundreds of sets share a few of these, which arch's MCS would draw anew for each.
+    """
+    rng, time = np.random.default_rng(0), np.arange(size)
+    weights = np.empty((BOOTSTRAPS, size))
+    for row in weights:
+        starts, restarts = rng.integers(size, size=size), rng.random(size) <= 1 / block
+        began = np.maximum.accumulate(time * restarts)
+        row[:] = np.bincount((starts[began] + time - began) % size, minlength=size) / size
+    return weights

@@ -12,7 +12,7 @@ from rollcast.evaluation.accuracy import (
     relative_scores,
     samples,
 )
-from rollcast.evaluation.collect import Collector, Reader, Tables
+from rollcast.evaluation.collect import Collector, Reader, Tables, joined
 from rollcast.evaluation.comparisons import compare
 from rollcast.evaluation.forecasts import LOSSES, QUANTILES
 from rollcast.evaluation.outcomes import Outcomes
@@ -22,7 +22,12 @@ CELL = ["model", "variable", "horizon"]
 
 
 def evaluate(plan: Plan, outcomes: Outcomes, read: Reader) -> Tables:
-    tables = Collector(plan, outcomes, read).tables()
+    return summarise(plan, outcomes, [Collector(plan, outcomes, read).tables(plan.origins)])
+
+
+def summarise(plan: Plan, outcomes: Outcomes, shares: list[Tables]) -> Tables:
+    """From what was collected of consecutive shares of the origins."""
+    tables = joined(plan, shares)
     forecasts = tables["forecasts"].dropna(subset="mean")  # an imported file may lack horizons
     scored = common_sample(forecasts)
     tables |= _score_tables(plan, scored) | compare(plan, scored)
@@ -41,8 +46,7 @@ def evaluate(plan: Plan, outcomes: Outcomes, read: Reader) -> Tables:
         recessions = plan.scoring.recessions
         tables["regime_scores"] = regime_scores(tables["regimes"], recessions, plan.frequency)
     settings = pd.DataFrame([model.grid | {"model": label} for label, model in plan.models.items()])
-    label = "real-time" if plan.real_time else "revised"
-    return {name: _annotated(table, settings, label) for name, table in tables.items()}
+    return {name: _annotated(table, settings, plan.data_kind) for name, table in tables.items()}
 
 
 def _score_tables(plan: Plan, scored: pd.DataFrame) -> Tables:

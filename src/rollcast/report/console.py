@@ -22,8 +22,9 @@ def print_summary(console: Console, study: Path, plan: Plan) -> None:
     comparisons = comparisons[comparisons["sample"] == WHOLE]
     for variable, transform in list(plan.variables.items())[:MOST_VARIABLES]:
         rows, compared = (table[table["variable"] == variable] for table in (scores, comparisons))
-        kind = "real-time" if plan.real_time else "revised"
-        console.print(f"\n{plan.name}: {variable} ({transform}), {kind} data", style="bold")
+        console.print(
+            f"\n{plan.name}: {variable} ({transform}), {plan.data_kind} data", style="bold"
+        )
         if len(rows):
             console.print(_score_table(rows, compared, plan.scoring.baselines[0]))
         console.print(" ".join(verdict(plan, compared, rows)))

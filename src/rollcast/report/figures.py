@@ -1,6 +1,7 @@
 """Draw and save a run's figures."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from rollcast.report import evidence_figures, inclusion_figures, score_figures, series_figures
-from rollcast.report.canvas import STYLE, Run
+from rollcast.report.canvas import STYLE, Named, Run
 from rollcast.store.atomic import atomically
 
 FIGURES = {  # by section of the report
@@ -36,20 +37,21 @@ class Drawn(NamedTuple):
     title: str
 
 
-def write_figures(run: Run, folder: Path) -> list[Drawn]:
-    drawn = []
-
-    def keep(figure: Figure, stem: str, section: str, variable: str | None) -> None:
-        save_figure(figure, folder / stem)
-        drawn.append(Drawn(stem, section, variable, figure.get_suptitle()))
-
+def write_figures(run: Run, folder: Path, share: int, shares: int) -> dict[int, list[Drawn]]:
+    """One share of the drawing, by each task's place in the report."""
+    tasks: list[tuple[str | None, str, str, Named]] = [
+        (variable, f"{stem}-", section, draw(run, variable))  # a generator: nothing is drawn yet
+        for variable, stem in file_stems(run.plan.scoring.figures).items()
+        for section, drawers in FIGURES.items()
+        for draw in drawers
+    ]
+    tasks.append((None, "", "fits", evidence_figures.pool_weights(run)))
+    drawn = defaultdict(list)
     with mpl.rc_context(STYLE):
-        for variable, stem in file_stems(run.plan.scoring.figures).items():
-            for section, drawers in FIGURES.items():
-                for name, figure in (named for draw in drawers for named in draw(run, variable)):
-                    keep(figure, f"{stem}-{name}", section, variable)
-        for name, figure in evidence_figures.pool_weights(run):
-            keep(figure, name, "fits", None)
+        for place, (variable, prefix, section, figures) in list(enumerate(tasks))[share::shares]:
+            for name, figure in figures:
+                save_figure(figure, folder / f"{prefix}{name}")
+                drawn[place].append(Drawn(prefix + name, section, variable, figure.get_suptitle()))
     return drawn
 
 

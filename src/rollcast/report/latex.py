@@ -15,7 +15,7 @@ _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\
 
 
 def write_latex(run: Run, folder: Path) -> None:
-    kind, origin = "real-time" if run.plan.real_time else "revised", run.plan.origins[-1]
+    kind, origin = run.plan.data_kind, run.plan.origins[-1]
     captions = {("scores", score): score.upper() for score in SCORES}
     captions |= {("current", name): f"{name} from {origin}" for name in ("q05", "median", "q95")}
     for variable, stem in file_stems(run.plan.scoring.figures).items():

@@ -13,6 +13,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import binding
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from platformdirs import user_cache_path
 
 from rollcast.fingerprint import code_digest, digest
@@ -29,7 +31,27 @@ _OPTIONS = {
     # Sums may be reordered and fused, but infinities and NaN keep their meaning.
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
-_KERNELS: list[Any] = []
+
+
+class _SelfContained(JITCodeLibrary):
+    """A kernel's machine code, with private copies of its steps.
+
+    Otherwise a process that compiles it calls earlier builds of the steps than one that loads it
+    from the cache. They round differently, and long chains would take other paths.
+    """
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr:
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+class _KernelCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _SelfContained(self.state.targetctx.codegen(), "kernel")
+        self.state.library.enable_object_caching()
+        return super().define_pipelines()
 
 
 def kernel(function: Function) -> Function:
@@ -37,19 +59,10 @@ def kernel(function: Function) -> Function:
     folder, usual = _cache_folder(function.__module__), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)
     try:
-        _KERNELS.append(numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function))
+        jit = numba.njit(cache=bool(folder), nogil=True, pipeline_class=_KernelCompiler, **_OPTIONS)
+        return cast(Function, jit(function))
     finally:
         numba.config.CACHE_DIR = usual
-    return cast(Function, _KERNELS[-1])
-
-
-def has_compiled() -> bool:
-    """Whether this process compiled a kernel, rather than loading each from the cache.
-
-    It then calls earlier builds of the kernel's steps than those that were cached with it. They
-    round differently, so its long chains take other paths.
-    """
-    return any(compiled.stats.cache_misses for compiled in _KERNELS)
 
 
 def _cache_folder(module: str) -> Path | None:

@@ -6,15 +6,17 @@ They live apart from the models so that correcting one refits nothing.
 from typing import Any
 
 START_MEGABYTES = 450  # a worker with its libraries and kernels loaded
+STAGES = 25  # of a deep GP's annealing
 
 
 def guess_seconds(settings: dict[str, Any], periods: int, series: int) -> float:
     kind, size = settings["type"], series * settings.get("lags", 0)
     if kind == "deep_gp":
-        chains = settings["chains" if settings["layers"] == 1 else "max_chains"]
-        sweeps = chains * (settings["warmup"] + settings["sweeps"])
+        each = max(settings["particles"], min(settings["max_particles"], 4 * settings["particles"]))
+        particles = settings["chains"] * each
+        step = periods * (0.03e-6 * settings["layers"])
         slower = 1 if settings["kernel"] == "squared_exponential" else 8
-        return float(sweeps * slower * periods * settings["layers"] * 0.35e-6)
+        return float(STAGES * particles * settings["steps"] * step * slower)
     if "thin" not in settings:
         return {"arima": 0.3, "markov_switching": 0.5, "python": 1.0}.get(kind, 0.01)
     sweep = 0.1e-6 * periods  # one series' volatility

@@ -21,7 +21,7 @@ def plan_fits(
 ) -> Iterator[Fit]:
     periods, build = sample.periods.astype(str).tolist(), build_digest(planned)
     for variable in [None] if model.is_multivariate else planned.targets:
-        series, targets = ([variable],) * 2 if variable else (planned.series, planned.targets)
+        series, targets = planned.series_for(variable)
         transforms = [(name, sample.transforms[name]) for name in series]
         lost = {name: periods_lost(how, sample.periods) for name, how in transforms}
         shared = [planned.settings, DRAW_FORMAT, study.horizons, study.seed, transforms, targets]

@@ -54,6 +54,10 @@ class PlannedModel:
     seconds: float  # a guess at one fit's cost, like the next
     megabytes: int
 
+    def series_for(self, variable: str | None) -> tuple[list[str], list[str]]:
+        """The series that a fit sees, and its targets. A univariate fit names its one."""
+        return ([variable], [variable]) if variable else (self.series, self.targets)
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -130,6 +134,10 @@ class Plan:
         return bool(self.fits[0].vintage)
 
     @property
+    def data_kind(self) -> str:
+        return "real-time" if self.real_time else "revised"
+
+    @property
     def variables(self) -> dict[str, str]:
         """Everything that is scored, with its transform."""
         derived = {name: how["transform"] for name, how in self.scoring.quantities.items()}
@@ -137,9 +145,14 @@ class Plan:
 
     def series_of(self, fit: Fit) -> tuple[dict[str, str], list[str]]:
         """The series that a fit sees, with their transforms, and its targets."""
-        model = self.models[fit.model]
-        series, targets = ([fit.variable],) * 2 if fit.variable else (model.series, model.targets)
+        series, targets = self.models[fit.model].series_for(fit.variable)
         return {name: self.transforms[name] for name in series}, targets
+
+    def missing(self, study: Path) -> list[Fit]:
+        return [fit for fit in self.fits if not (study / fit.path).exists()]
+
+    def failed(self, study: Path) -> list[Fit]:
+        return [fit for fit in self.missing(study) if (study / fit.log_path).exists()]
 
     # Paths within the study's folder
 

@@ -4,14 +4,14 @@ import math
 import os
 import signal
 import sys
+import threading
 import time
 import traceback
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from rich.console import Console
@@ -27,7 +27,9 @@ from rollcast.workflow.workers import Workers
 
 JOBS = "rollcast.workflow.jobs"
 MOST_FAILURES_SHOWN = 5
-CHOOSE_KERNELS = ("type", "prior", "linear")  # the settings that decide which a model needs
+MOST_JOBS = 2000  # in a study with more fits, the quick ones share a job
+# A share of scoring or drawing should outweigh the imports of the worker that takes it.
+FITS_A_SHARE, SHARES_A_VARIABLE = 100, 3
 
 
 class JobFailed(Exception):
@@ -41,30 +43,36 @@ class Screen(Console):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _usual_batch(plan: Plan) -> float:
+    """In minutes. Snakemake's cost for each job grows with their number."""
+    return 0.05 if len(plan.fits) > MOST_JOBS else 0
+
+
 class Engine:
-    def __init__(self, results: Path, sites: Sequence[Site], batch_minutes: float) -> None:
-        self.results, self.batch_minutes = results, batch_minutes
+    def __init__(self, results: Path, sites: Sequence[Site], batch_minutes: float | None) -> None:
+        self.results = results
         self.sites = {site.study.name: site for site in sites}
         self.plans = {name: Plan.read(s.study / plan_path(s.run)) for name, s in self.sites.items()}
+        self.batch_minutes = {
+            name: _usual_batch(plan) if batch_minutes is None else batch_minutes
+            for name, plan in self.plans.items()
+        }
         self.console = Screen(markup=False, highlight=False, emoji=False)
         self.workers = Workers()
         self.progress: FitProgress | None = None
         self.failures: dict[Path, str] = {}  # by log
         self._missing: dict[str, list[Fit]] = {}
-        self._compiled: set[str] = set()
-        self._compiling = Lock()
 
     # What the rules ask
 
     def missing(self, study: str) -> list[Fit]:
         if study not in self._missing:
-            folder, fits = self.sites[study].study, self.plans[study].fits
-            self._missing[study] = [fit for fit in fits if not (folder / fit.path).exists()]
+            self._missing[study] = self.plans[study].missing(self.sites[study].study)
         return self._missing[study]
 
     def fit_outputs(self, study: str) -> list[str]:
         """Of the fits that are missing alone, so that a finished one costs Snakemake nothing."""
-        if not self.batch_minutes:
+        if not self.batch_minutes[study]:
             return [f"{study}/{fit.path}" for fit in self.missing(study)]
         missing = set(self.missing(study))
         return [
@@ -78,20 +86,18 @@ class Engine:
         """They follow from the plan alone, so every job agrees on them."""
         plan = self.plans[study]
         fits = list(plan.fits_by_model[model].values())
-        count = math.ceil(len(fits) * plan.models[model].seconds / (60 * self.batch_minutes))
+        count = math.ceil(len(fits) * plan.models[model].seconds / (60 * self.batch_minutes[study]))
         return [fits[number::count] for number in range(min(count, len(fits)))]
 
     def minutes(self, study: str, model: str) -> int:
         """To reserve for a fit or a batch: thrice the guess, and time to compile."""
-        return 5 + math.ceil(
-            3 * max(self.plans[study].models[model].seconds / 60, self.batch_minutes)
-        )
+        fit = self.plans[study].models[model].seconds / 60
+        return 5 + math.ceil(3 * max(fit, self.batch_minutes[study]))
 
     # Jobs
 
     def fit(self, study: str, model: str, key: str) -> None:
         site, fit = self.sites[study], self.plans[study].fits_by_model[model][key]
-        self._compile([self.plans[study].models[model]], 1)  # on a cluster, `start` has not
         started = time.monotonic()
         self.run(
             f"{study}: {fit.describe()}", site.study / fit.log_path, f"{JOBS}:run_fit", site, fit
@@ -110,15 +116,32 @@ class Engine:
         for job in jobs:
             job.result()
 
-    def evaluate(self, study: str, stage: str) -> None:
-        """`stage` is scoring or report."""
+    def score(self, study: str, cores: int) -> None:
+        plan = self.plans[study]
+        shares = min(cores, len(plan.origins), math.ceil(len(plan.fits) / FITS_A_SHARE))
+        self._in_shares(study, "scoring", shares)
+
+    def report(self, study: str, cores: int) -> None:
+        variables = len(self.plans[study].scoring.figures)
+        self._in_shares(study, "report", min(cores, 1 + SHARES_A_VARIABLE * variables))
+
+    def _in_shares(self, study: str, stage: str, shares: int) -> None:
         site = self.sites[study]
-        self.run(f"{study}: {stage}", site.study / f"logs/{stage}.log", f"{JOBS}:run_{stage}", site)
+        with self._logged(f"{study}: {stage}", site.study / f"logs/{stage}.log"):
+            tasks = [(site, share, shares) for share in range(shares)]
+            done = self.workers.map(f"{JOBS}:{stage}_share", tasks, shares)
+            self.workers.call(f"{JOBS}:finish_{stage}", site, done)
 
     def run(self, name: str, log: Path, function: str, *arguments: Any) -> None:
-        """Do one job on a worker. Only a failure leaves a log, whose first line is the cause."""
-        try:
+        """Do one job on a worker."""
+        with self._logged(name, log):
             self.workers.call(function, *arguments)
+
+    @contextmanager
+    def _logged(self, name: str, log: Path) -> Iterator[None]:
+        """Only a failure leaves a log, whose first line is the cause."""
+        try:
+            yield
         except Exception as error:
             if not self.workers.closed:
                 kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
@@ -165,9 +188,7 @@ class Engine:
             models = [plan.models[label] for label in plan.models if pending[study, label]]
             compiled += [model for model in models if model.compiled]
         if cores and pending:
-            if compiled:
-                self.console.print("Loading the samplers. The first time, that takes a minute.")
-            self._compile(compiled, cores)
+            self._warm_up(compiled, min(cores, pending.total()))
             self.progress = FitProgress(self.console, pending, seconds, cores)
 
     def _stop(self, *_: object) -> None:
@@ -176,26 +197,29 @@ class Engine:
         print("\nStopped. The same command carries on from here.", file=sys.stderr, flush=True)
         os._exit(130)
 
-    def _compile(self, models: Sequence[PlannedModel], cores: int) -> None:
-        """Before any fit, so that all run the cached code. A failure shows again in the fits."""
-        with self._compiling, ThreadPoolExecutor(cores) as threads:
-            for model in sorted(models, key=lambda model: model.settings["type"] != "deep_gp"):
-                kernels = str([model.settings.get(name) for name in CHOOSE_KERNELS])
-                if model.compiled and kernels not in self._compiled:
-                    self._compiled.add(kernels)
-                    threads.submit(self.workers.call, f"{JOBS}:compile_model", model.settings)
+    def _warm_up(self, models: Sequence[PlannedModel], cores: int) -> None:
+        """Compile each type once, before the fits fan out. A failure shows again in the fits."""
+        by_type = {model.settings["type"]: model.settings for model in models}
+        if by_type:
+            self.console.print("Loading the samplers. The first time, that takes a minute.")
+        # The slowest to compile goes first, and spare cores start their workers meanwhile.
+        tasks = [(by_type[kind],) for kind in sorted(by_type, key=lambda kind: kind != "deep_gp")]
+        with suppress(Exception):
+            self.workers.map(f"{JOBS}:warm_up", tasks + [(None,)] * (cores - len(tasks)), cores)
 
     def close(self) -> None:
         if self.progress:
             self.progress.stop()
         self.workers.close()
+        for thread in threading.enumerate():  # or Snakemake's scheduler delays the exit a second
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
 
     def report_failures(self) -> None:
         failures = self.failures or {  # cluster jobs have only their logs to tell of them
             log: log.read_text(encoding="utf-8").partition("\n")[0]
             for study, site in self.sites.items()
-            for fit in self.missing(study)
-            if (log := site.study / fit.log_path).exists()
+            for log in (site.study / fit.log_path for fit in self.plans[study].failed(site.study))
         }
         lines = [f"{cause}\n  Log: {log}" for log, cause in failures.items()]
         if len(lines) > MOST_FAILURES_SHOWN:

@@ -1,5 +1,7 @@
 """The work of each job, as a worker process does it. Jobs read only the frozen plan."""
 
+import pickle
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,30 +31,43 @@ def run_fit(site: Site, fit: Fit) -> None:
     store_fit(site.study, plan, fit, vintages[fit.vintage], forecast)
 
 
-def run_scoring(site: Site) -> None:
-    from rollcast.report.run import write_tables
+def scoring_share(site: Site, share: int, shares: int) -> bytes:
+    """Pickled, like the report's, so that the engine passes it on without opening it."""
+    from rollcast.report.run import collect_share
 
     plan = _open_for_evaluation(site)
-    write_tables(site.study, plan, lambda fit: _read_or_refit(site, plan, fit))
+    read = partial(_read_or_refit, site, plan)
+    return pickle.dumps(collect_share(site.study, plan, read, share, shares))
 
 
-def run_report(site: Site) -> None:
+def finish_scoring(site: Site, shares: list[bytes]) -> None:
+    from rollcast.report.run import write_tables
+
+    write_tables(site.study, _open_for_evaluation(site), list(map(pickle.loads, shares)))
+
+
+def report_share(site: Site, share: int, shares: int) -> bytes:
+    from rollcast.report.run import draw_share
+
+    return pickle.dumps(draw_share(site.study, _open_for_evaluation(site), share, shares))
+
+
+def finish_report(site: Site, shares: list[bytes]) -> None:
     from rollcast.report.run import write_report
 
-    write_report(site.study, _open_for_evaluation(site))
+    write_report(site.study, _open_for_evaluation(site), list(map(pickle.loads, shares)))
 
 
-def compile_model(settings: dict[str, Any]) -> bool:
-    """Fill the cache of kernels, by a fit that costs nothing else. True if any was compiled."""
-    from rollcast.sampling.jit import has_compiled
-
-    least = {"chains": 1, "warmup": 1, "sweeps": 1, "thin": 1, "draws": 2}
+def warm_up(settings: dict[str, Any] | None) -> None:
+    """Start a worker; and given a model, fill the cache of kernels by a fit that costs nothing."""
+    if not settings:
+        return
+    least = {"chains": 1, "warmup": 1, "particles": 8, "steps": 1, "thin": 1, "draws": 2}
     model = parse_model(settings | {name: n for name, n in least.items() if name in settings})
     rng = np.random.default_rng(0)
     periods = pd.period_range("1900Q1", periods=model.shortest_window, freq="Q")
     data = pd.DataFrame(rng.normal(size=(len(periods), 2)), periods, ["a", "b"])
     model.fit(Window(data, ("a",)), 1, rng)
-    return has_compiled()
 
 
 def _open_for_evaluation(site: Site) -> Plan:
@@ -67,10 +82,10 @@ def _read_or_refit(site: Site, plan: Plan, fit: Fit) -> StoredFit:
     try:
         return read_draws(path, fit.key)
     except DamagedDraws as damage:
-        path.unlink(missing_ok=True)
         model = plan.models[fit.model]
         is_kept = fit_keys(fit.inputs, build_digest(model))[0] != fit.key
         if is_kept or model.settings["type"] == "imported":  # only planning can make these anew
+            path.unlink(missing_ok=True)
             raise InputError(f"{damage}. It is removed: run again to replace it.") from None
         print(f"Refitting, since {damage}.", flush=True)
     run_fit(site, fit)

@@ -61,7 +61,6 @@ def prepare(studies: Sequence[Path], results: Path, skip_failed: bool = False) -
 
 def open_engine(config: Mapping[str, Any]) -> Engine:
     """For the Snakefile. Bad input ends the process with a message."""
-    logging.getLogger("snakemake.logging").addFilter(_is_news)
     try:
         if RUN_VARIABLE not in os.environ:
             given = config.get("studies") or []
@@ -73,7 +72,8 @@ def open_engine(config: Mapping[str, Any]) -> Engine:
             )
         folder, runs = json.loads(os.environ[RUN_VARIABLE])
         sites = [Site(Path(folder, name), run, Path(files)) for name, (run, files) in runs.items()]
-        return Engine(Path(folder), sites, float(config.get("batch_minutes", 0)))
+        minutes = config.get("batch_minutes")
+        return Engine(Path(folder), sites, None if minutes is None else float(minutes))
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
@@ -85,11 +85,13 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not message.startswith(CHATTER) and JobFailed.__name__ not in message
 
 
+logging.getLogger("snakemake.logging").addFilter(_is_news)
+
+
 def run_snakemake(results: Path, cores: int | None, slurm: bool, more: Sequence[str]) -> None:
     """After `prepare`. Ends the process, with Snakemake's exit code."""
     from snakemake.cli import main
 
-    logging.getLogger("snakemake.logging").addFilter(_is_news)
     folder = pipeline_folder()
     profile = folder / "profiles" / ("slurm" if slurm else "default")
     main([

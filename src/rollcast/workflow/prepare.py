@@ -34,11 +34,8 @@ def existing_draws(results: Path, plan: Plan) -> dict[Fit, Path]:
 
 def without_failures(results: Path, planned: Planned) -> Planned:
     """Leave out the fits that have failed, on the record."""
-    plan, study = planned.plan, results / planned.plan.name
-    failed = [
-        f for f in plan.fits if (study / f.log_path).exists() and not (study / f.path).exists()
-    ]
-    if not failed:
+    plan = planned.plan
+    if not (failed := plan.failed(results / plan.name)):
         return planned
     if len(failed) == len(plan.fits):
         raise InputError(f"{plan.name}: every fit has failed, so there is nothing to score.")

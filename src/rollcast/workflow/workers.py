@@ -8,11 +8,15 @@ import signal
 import threading
 import time
 import warnings
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from queue import Empty, LifoQueue
 from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from rollcast.startup import collect_garbage_seldom
 
 # Jobs are the unit of parallel work; and sums that BLAS splits over threads round differently.
 ONE_THREAD = dict.fromkeys(
@@ -29,14 +33,15 @@ class Workers:
         self.closed = False
 
     def call(self, function: str, *arguments: Any) -> Any:
-        """Call "module:function" in a worker. The caller need not import that module.
-
-        A function that returns True has spoilt its worker, which is then not used again.
-        """
+        """Call "module:function" in a worker. The caller need not import that module."""
         try:
             return self._call(function, arguments)
         except BrokenProcessPool:  # killed from outside, perhaps: one more try on a new worker
             return self._call(function, arguments)
+
+    def map(self, function: str, tasks: Iterable[tuple[Any, ...]], cores: int) -> list[Any]:
+        with ThreadPoolExecutor(cores) as threads:
+            return list(threads.map(lambda arguments: self.call(function, *arguments), tasks))
 
     def close(self) -> None:
         self.closed = True
@@ -54,9 +59,7 @@ class Workers:
             )
             self._all.append(worker)
         future = worker.submit(_run, function, arguments)
-        if not future.exception() and future.result() is True:
-            worker.shutdown()
-        elif not isinstance(future.exception(), BrokenProcessPool):
+        if not isinstance(future.exception(), BrokenProcessPool):
             self._idle.put(worker)
         return future.result()
 
@@ -72,5 +75,6 @@ def _start(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    collect_garbage_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=end_with_parent, daemon=True).start()

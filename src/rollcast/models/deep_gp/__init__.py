@@ -12,9 +12,10 @@ from rollcast.models.base import Forecast, Model, Window
 # By depth: the rates of the R package deepgp 1.1.2, innermost first; then the sampler's effort.
 THETA_RATES = {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]}
 EFFORT = {
-    1: {"chains": 4, "warmup": 200, "sweeps": 1000, "draws": 500},
-    2: {"chains": 8, "warmup": 1500, "sweeps": 3000, "draws": 250},
-    3: {"chains": 8, "warmup": 1500, "sweeps": 3000, "draws": 250},
+    1: {"chains": 8, "draws": 250, "particles": 20, "max_particles": 640, "steps": 5},
+    2: {"chains": 8, "draws": 250, "particles": 40, "max_particles": 320, "steps": 20},
+    # A rare fold can take over a chain of any size, so more chains help more than more particles.
+    3: {"chains": 16, "draws": 125, "particles": 100, "max_particles": 100, "steps": 20},
 }
 SHORT_MODE = 10  # a warp is short if the window travels more outer length scales than this
 
@@ -36,19 +37,19 @@ class DeepGp(Model):
     noise_rate: float = Field(3.9, gt=0, le=10_000)
     """Rate of that on g."""
     chains: int = Field(default_factory=int, ge=1, le=256)
-    """The fewest independent runs. The default depends on `layers`, as do the next three."""
-    warmup: int = Field(default_factory=int, ge=0, le=10_000_000)
-    """Sweeps that each chain discards."""
-    sweeps: int = Field(default_factory=int, ge=1, le=100_000_000)
-    """Sweeps that each chain takes after that, and at least two for each draw."""
+    """Independent populations. The default depends on `layers`, as do the next four."""
     draws: int = Field(default_factory=int, ge=2, le=100_000)
     """Draws that each chain keeps."""
-    tolerance: PositiveFloat = 0.04
-    """Chains are added until each predictive mean and sd has this standard error, in sds."""
-    max_chains: int = Field(16, ge=1, le=1024)
-    """The most chains that `tolerance` can ask for."""
+    particles: int = Field(default_factory=int, ge=8, le=100_000)
+    """In each chain, at first."""
+    max_particles: int = Field(default_factory=int, ge=1, le=100_000)
+    """The most that `tolerance` can ask for."""
+    steps: int = Field(default_factory=int, ge=1, le=100_000)
+    """Metropolis steps that each particle takes at each stage."""
+    tolerance: PositiveFloat = 0.035
+    """Particles double until each predictive mean and sd has this standard error, in sds."""
     start: Literal["dispersed", "flat", "short"] = "dispersed"
-    """The mode that chains start in. Set it only to check the sampler."""
+    """The mode that particles start in. Set it only to check the sampler."""
 
     @model_validator(mode="after")
     def _resolve_by_depth(self) -> Self:
@@ -64,23 +65,24 @@ class DeepGp(Model):
         return 8
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.deep_gp.sampler import new_posterior, run_chains
+        from rollcast.models.deep_gp.posterior import new_posterior
+        from rollcast.models.deep_gp.sampler import run_chains
 
         centre, unit = window.y.mean(), window.y.std(ddof=1)
         rates = np.array([*self.theta_rates, self.noise_rate])
         posterior = new_posterior((window.y - centre) / unit, self.kernel, self.prior_shape, rates)
         drawn = run_chains(posterior, self, horizons, rng)
 
-        travelled = drawn.speed.sum(axis=-1)
         names = [*(f"log_theta_{layer + 1}" for layer in range(self.layers)), "log_g"]
         traces = dict(zip(names, np.moveaxis(drawn.hyper, -1, 0), strict=True))
-        traces |= {"log_length_scales": np.log(travelled), "short_mode": travelled > SHORT_MODE}
+        traces["log_length_scales"] = np.log(drawn.travelled)
+        traces["short_mode"] = drawn.travelled > SHORT_MODE
         periods = window.data.index.astype(str)
-        variance = drawn.fitted.var(axis=(0, 1)) + np.mean(drawn.noise_sd**2)
-        mean = centre + unit * drawn.fitted.mean(axis=(0, 1))
+        first, second = drawn.fitted.mean(axis=0)
+        mean, sd = centre + unit * first, unit * np.sqrt(second - first**2)
         low, median, high = np.quantile(drawn.speed, [0.1, 0.5, 0.9], axis=(0, 1))
         tables = {
-            "fitted": pd.DataFrame({"period": periods, "mean": mean, "sd": unit * variance**0.5}),
+            "fitted": pd.DataFrame({"period": periods, "mean": mean, "sd": sd}),
             "warp": pd.DataFrame(
                 {"period": periods[1:], "q10": low, "median": median, "q90": high}
             ),

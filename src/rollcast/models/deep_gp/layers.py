@@ -8,40 +8,41 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.deep_gp.lattice import Filter, evaluate, touched
-from rollcast.sampling.jit import index, step
+from rollcast.sampling.jit import index, inline, step
 
 CAPACITY = 1 << 16  # knots in a layer's lattice; input 0 lies in the middle
+MAX_DEPTH = 3
 
 
 class Layers(NamedTuple):
     """Layer 0 is the innermost. The lattices are unbounded in principle: knots outside `span`
-    have no bearing on the data, so they are forgotten, and drawn afresh when next touched."""
+    have no bearing on the points, so they are forgotten, and drawn afresh when next touched."""
 
     hyper: Floats  # (depth + 1,): each layer's log theta, then log g
     knots: Floats  # (depth, CAPACITY)
     span: Integers  # (depth, 2): the first knot held, and one past the last
+    used: Integers  # (1,): how many points are in use
     values: Floats  # (depth + 1, points): time, then each layer's output
+    rates: Floats  # (depth + 1, points): the change in each of those a period
     positions: Floats  # (depth, points): each layer's input on its lattice
-    slopes: Floats  # (depth, points): of each layer's output in its input
-    scales: Floats  # tau, the outer layer's sd, and the noise sd
 
 
 def new_layers(depth: int, time: Floats) -> Layers:
-    values = np.zeros((depth + 1, time.size))
-    values[0] = time
+    values, rates = np.zeros((2, depth + 1, time.size))
+    values[0], rates[0] = time, time[1] - time[0]
     return Layers(
         hyper=np.zeros(depth + 1),
         knots=np.zeros((depth, CAPACITY)),
         span=np.zeros((depth, 2), np.int64),
+        used=np.array([time.size]),
         values=values,
+        rates=rates,
         positions=np.zeros((depth, time.size)),
-        slopes=np.zeros((depth, time.size)),
-        scales=np.ones(2),
     )
 
 
-@step
-def _copy(source: Floats, target: Floats) -> None:
+@inline
+def copy(source: Floats, target: Floats) -> None:
     for i in range(source.size):
         target[i] = source[i]
 
@@ -49,35 +50,44 @@ def _copy(source: Floats, target: Floats) -> None:
 @step
 def copy_draw(source: Layers, target: Layers, depth: int) -> None:
     """Copy the hyperparameters, and the knots of the first `depth` layers."""
-    _copy(source.hyper, target.hyper)
-    _copy(source.scales, target.scales)
+    copy(source.hyper, target.hyper)
     for layer in range(depth):
         first, end = source.span[layer, 0], source.span[layer, 1]
         target.span[layer, 0], target.span[layer, 1] = first, end
-        _copy(source.knots[layer, first:end], target.knots[layer, first:end])
+        copy(source.knots[layer, first:end], target.knots[layer, first:end])
 
 
 @step
 def copy_layers(source: Layers, target: Layers, depth: int) -> None:
-    """As `copy_draw`, with what the first `depth` layers give at the data."""
+    """As `copy_draw`, with the points and what the first `depth` layers give at them."""
     copy_draw(source, target, depth)
-    for layer in range(depth):
-        _copy(source.values[layer + 1], target.values[layer + 1])
-        _copy(source.slopes[layer], target.slopes[layer])
+    count = target.used[0] = source.used[0]
+    for layer in range(depth + 1):
+        copy(source.values[layer, :count], target.values[layer])
+        copy(source.rates[layer, :count], target.rates[layer])
+
+
+@inline
+def per_length_scale(layers: Layers, layer: int) -> float:
+    """A layer's length scales in one unit of its input."""
+    return math.exp(min(-0.5 * layers.hyper[layer], 50.0))
 
 
 @step
-def stretch(filter: Filter, layers: Layers, layer: int) -> float:
-    """Lattice positions per unit of a layer's input."""
-    return math.exp(min(-0.5 * layers.hyper[layer], 50.0)) / filter.spacing
+def travelled(layers: Layers, layer: int, periods: int) -> float:
+    """How many of its length scales a layer's input covers in that time, back and forth."""
+    rates, distance = layers.rates[layer, : layers.used[0]], 0.0
+    for i in range(rates.size):
+        distance += abs(rates[i])
+    return distance * per_length_scale(layers, layer) * periods / rates.size
 
 
 @step
 def place(filter: Filter, layers: Layers, layer: int, max_knots: int) -> bool:
     """Put a layer's inputs on its lattice; false if they spread over too many knots."""
-    inputs, positions = layers.values[layer], layers.positions[layer]
-    factor, edge = stretch(filter, layers, layer), CAPACITY / 2 - 2 * filter.taps
-    for i in range(inputs.size):
+    inputs, positions = layers.values[layer], layers.positions[layer, : layers.used[0]]
+    factor, edge = per_length_scale(layers, layer) / filter.spacing, CAPACITY / 2 - 2 * filter.taps
+    for i in range(positions.size):
         positions[i] = CAPACITY / 2 + min(max(factor * inputs[i], -edge), edge)
     first, end = touched(filter, positions)
     return end - first <= max_knots
@@ -91,15 +101,16 @@ def propagate(
     for layer in range(start, stop):
         if not place(filter, layers, layer, max_knots):
             return False
-        knots, positions = layers.knots[layer], layers.positions[layer]
+        knots, positions = layers.knots[layer], layers.positions[layer, : layers.used[0]]
         first, end = touched(filter, positions)
         held_first, held_end = layers.span[layer, 0], layers.span[layer, 1]
         for k in range(first, end):
             if not held_first <= k < held_end:
                 knots[index(k)] = rng.standard_normal()
         layers.span[layer, 0], layers.span[layer, 1] = first, end
-        evaluate(filter, knots, positions, layers.values[layer + 1], layers.slopes[layer])
-        factor = stretch(filter, layers, layer)
+        before, after = layers.rates[layer], layers.rates[layer + 1]
+        evaluate(filter, knots, positions, layers.values[layer + 1], after)
+        factor = per_length_scale(layers, layer) / filter.spacing
         for i in range(positions.size):
-            layers.slopes[layer, i] *= factor
+            after[i] *= factor * before[i]
     return True

@@ -1,9 +1,8 @@
-"""One sweep of the deep GP sampler.
+"""Metropolis moves of a deep GP, with its outer layer integrated out.
 
-Every layer is updated the same way. Given noisy values of its output, its knots integrate out,
-so its length scale and all layers before it can move freely; then its knots are drawn again.
-The outer layer's noisy values are the data. A latent layer's are made up from the likelihood's
-gradient, and the whole move is accepted or rejected (Titsias and Papaspiliopoulos 2018).
+There is a *level* for each layer. At its level a layer is integrated out, and what lies beneath it
+moves: against the data for the outer layer, and against pins for a latent one. Step sizes are drawn
+over orders of magnitude, since what suits differs from mode to mode.
 """
 
 import math
@@ -13,201 +12,158 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
-from rollcast.models.deep_gp.bias import bias_at, new_bias
-from rollcast.models.deep_gp.lattice import Filter, Regression, draw_knots, new_regression, regress
+from rollcast.models.deep_gp.kalman import Data, Kalman, draw_knots, new_kalman, regress
 from rollcast.models.deep_gp.layers import (
     CAPACITY,
+    MAX_DEPTH,
     Layers,
+    copy_draw,
     copy_layers,
     new_layers,
     place,
     propagate,
 )
-from rollcast.sampling.jit import step
+from rollcast.models.deep_gp.pins import Pins, draw_pins, new_pins, pin_density, pins_as_data
+from rollcast.models.deep_gp.posterior import Posterior, log_prior, roughness
+from rollcast.sampling.jit import inline, step
 from rollcast.sampling.metropolis import accept, log_uniform
 
-OUTER_STEPS = 4  # Metropolis steps a sweep with the outer layer integrated out
-MIN_NOISE = 1e-6  # below this g, rounding would show in the likelihood
+PINNED_STEPS = 2  # in a pinned move, for each layer beneath the pins
 
 
-class Posterior(NamedTuple):
-    filter: Filter
-    y: Floats  # (points,)
-    shape: float  # of every Gamma prior
-    rates: Floats  # (depth + 1,): of each theta's prior, then g's
-    max_knots: int
+class Level(NamedTuple):
+    state: Layers
+    trial: Layers  # scratch, like the rest
+    kalman: Kalman
+    pins: Pins
+    ones: Floats  # (points,)
 
 
-class Chain(NamedTuple):
-    current: Layers
-    trial: Layers  # scratch, like the next four
-    saved: Layers
-    fit: Regression
-    spare_fit: Regression
-    surrogate: Floats  # (points,)
-    bias: Floats
+Levels = tuple[Level, ...]
 
 
-def new_chain(posterior: Posterior, time: Floats) -> Chain:
-    current, trial, saved = (new_layers(posterior.rates.size - 1, time) for _ in range(3))
-    fit, spare = (new_regression(posterior.filter, time.size, CAPACITY) for _ in range(2))
-    return Chain(current, trial, saved, fit, spare, np.zeros(time.size), new_bias(time.size))
-
-
-@step
-def sweep(posterior: Posterior, chain: Chain, rng: Generator) -> None:
-    depth = posterior.rates.size - 1
-    _update_outer(posterior, chain, depth - 1, rng)
-    for layer in range(depth - 2, -1, -1):
-        _update_latent(posterior, chain, layer, rng)
+def new_levels(posterior: Posterior, time: Floats) -> Levels:
+    """Always as many as the deepest model has, so that one compiled kernel serves all depths."""
+    depth, points = posterior.rates.size - 1, time.size
+    return tuple(
+        Level(
+            state=new_layers(depth, time),
+            trial=new_layers(depth, time),
+            kalman=new_kalman(posterior.filter, points, CAPACITY),
+            pins=new_pins(points),
+            ones=np.ones(points),
+        )
+        for _ in range(MAX_DEPTH)
+    )
 
 
 @step
-def _update_outer(posterior: Posterior, chain: Chain, layer: int, rng: Generator) -> None:
-    state, y = chain.current, posterior.y
-    fit, squares = _walk_collapsed(posterior, chain, layer, y, math.nan, rng)
-    tau = math.sqrt(squares / (2 * rng.standard_gamma(y.size / 2)))
-    state.scales[0], state.scales[1] = tau, tau * math.exp(0.5 * state.hyper[-1])
-    _redraw(posterior, state, layer, fit, tau, state.scales[1], rng)
+def level_data(posterior: Posterior, level: Level, state: Layers, layer: int) -> Data:
+    """What a layer is regressed on, once its inputs are placed."""
+    if layer < posterior.rates.size - 2:
+        return pins_as_data(posterior, state, layer, level.pins)
+    positions = state.positions[layer, : posterior.y.size]
+    return Data(positions, posterior.y, level.ones, math.exp(state.hyper[-1]), False)
 
 
 @step
-def _update_latent(posterior: Posterior, chain: Chain, layer: int, rng: Generator) -> None:
-    state, depth = chain.current, posterior.rates.size - 1
-    # The noise is a share of what the data would say of one output at a typical slope.
-    variance = math.exp(state.hyper[-1]) * log_uniform(0.02, 1.0, rng)
-    for later in range(layer + 1, depth):
-        variance *= math.exp(state.hyper[later]) / 2
-    for i in range(posterior.y.size):
-        _, mean, share = _surrogate_law(posterior, state, layer, variance, i)
-        chain.surrogate[i] = mean + math.sqrt(share * variance) * rng.standard_normal()
-    before = _surrogate_weight(posterior, chain, layer, variance)
-    copy_layers(state, chain.saved, depth)
-    fit, _ = _walk_collapsed(posterior, chain, layer, chain.surrogate, variance, rng)
-    fits = _redraw(posterior, state, layer, fit, 1.0, math.sqrt(variance), rng)
-    if not (fits and accept(_surrogate_weight(posterior, chain, layer, variance) - before, rng)):
-        copy_layers(chain.saved, state, depth)
+def log_likelihood(posterior: Posterior, level: Level, state: Layers, layer: int) -> float:
+    """Of a level's data. For the outer layer, tau is integrated out too."""
+    if not place(posterior.filter, state, layer, posterior.max_knots):
+        return -math.inf
+    data = level_data(posterior, level, state, layer)
+    squares, log_det = regress(posterior.filter, level.kalman, data)
+    return -0.5 * (log_det + (squares if data.of_slope else data.y.size * math.log(squares)))
 
 
 @step
-def _surrogate_law(
-    posterior: Posterior, state: Layers, layer: int, variance: float, i: int
-) -> tuple[float, float, float]:
-    """Point i's standardised residual; its surrogate's mean, and share of `variance`.
-
-    Were the later layers linear, this law would make the move a Gibbs step.
-    """
-    tau, noise_sd = state.scales[0], state.scales[1]
-    residual = (posterior.y[i] - tau * state.values[-1, i]) / noise_sd
-    slope = tau / noise_sd
-    for later in range(layer + 1, state.slopes.shape[0]):
-        slope *= state.slopes[later, i]
-    curvature = variance * slope * slope
-    mean = state.values[layer + 1, i] + variance * slope * residual / max(curvature, 1.0)
-    return residual, mean, max(1 - curvature, 0.25)
-
-
-@step
-def _surrogate_weight(posterior: Posterior, chain: Chain, layer: int, variance: float) -> float:
-    """Log of the likelihood times the surrogate's law, over the Gaussian that replaces both."""
-    state, squares, log_shares, shares = chain.current, 0.0, 0.0, 1.0
-    for i in range(posterior.y.size):
-        residual, mean, share = _surrogate_law(posterior, state, layer, variance, i)
-        law = (chain.surrogate[i] - mean) ** 2 / share
-        stand_in = (chain.surrogate[i] - state.values[layer + 1, i]) ** 2
-        squares += residual**2 + (law - stand_in) / variance
-        shares *= share
-        if shares < 1e-200:
-            log_shares, shares = log_shares + math.log(shares), 1.0
-    return -0.5 * (squares + log_shares + math.log(shares))
-
-
-@step
-def _redraw(
-    posterior: Posterior,
-    state: Layers,
-    layer: int,
-    fit: Regression,
-    scale: float,
-    noise_sd: float,
-    rng: Generator,
-) -> bool:
-    draw_knots(posterior.filter, fit, scale, noise_sd, state.knots[layer], state.span[layer], rng)
-    depth = posterior.rates.size - 1
-    return propagate(posterior.filter, state, layer, depth, posterior.max_knots, rng)
-
-
-@step
-def _walk_collapsed(
-    posterior: Posterior, chain: Chain, layer: int, data: Floats, noise: float, rng: Generator
-) -> tuple[Regression, float]:
-    """Metropolis steps with a layer integrated out. NaN for `noise` means g and tau are unknown.
-
-    Returns the layer's regression where the steps end, and its quadratic form.
-    """
-    state, trial, outer = chain.current, chain.trial, math.isnan(noise)
-    fit, spare = chain.fit, chain.spare_fit
-    level, squares = _collapsed_density(posterior, chain.bias, state, layer, fit, data, noise)
-    for _ in range(OUTER_STEPS if outer else 1):
+def walk(posterior: Posterior, levels: Levels, layer: int, steps: int, rng: Generator) -> float:
+    """Move a level's state. Returns the log likelihood where it ends."""
+    level, is_outer = levels[layer], layer == posterior.rates.size - 2
+    state, trial = level.state, level.trial
+    own_share, pinned_share = _shares(posterior, is_outer)
+    likelihood = log_likelihood(posterior, level, state, layer)
+    for _ in range(steps):
         copy_layers(state, trial, layer)
-        moved = _propose(trial, layer, outer, rng)
-        if propagate(posterior.filter, trial, moved, layer, posterior.max_knots, rng):
-            found = _collapsed_density(posterior, chain.bias, trial, layer, spare, data, noise)
-            if accept(found[0] - level, rng):
-                copy_layers(trial, state, layer)
-                (level, squares), fit, spare = found, spare, fit
-    return fit, squares
+        kind = rng.random() if layer else 0.0
+        if kind < 1 - pinned_share:
+            if kind < own_share:
+                _move_own(trial.hyper, layer, is_outer, rng)
+            fits = kind < own_share or _shake_earlier(posterior, trial, layer, rng)
+            log_ratio = log_prior(posterior, trial.hyper) - log_prior(posterior, state.hyper)
+        else:
+            below, looseness = levels[layer - 1], _draw_looseness(posterior, is_outer, rng)
+            pins, pinned = below.pins, below.state
+            log_count = draw_pins(posterior, state, layer, looseness, pins, pinned, rng)
+            walk(posterior, levels, layer - 1, PINNED_STEPS * layer, rng)
+            fits = _redraw_pinned(posterior, below, trial, layer - 1, rng)
+            law = (layer, looseness, pins, pinned.used[0], log_count)
+            log_ratio = pin_density(posterior, trial, *law) - pin_density(posterior, state, *law)
+        if not fits or log_ratio == -math.inf:
+            continue
+        found = log_likelihood(posterior, level, trial, layer)
+        if is_outer:
+            rougher = roughness(posterior, trial) - roughness(posterior, state)
+            log_ratio += posterior.power * (found - likelihood) + posterior.tilt * rougher
+        else:
+            log_ratio += found - likelihood
+        if accept(log_ratio, rng):
+            copy_layers(trial, state, layer)
+            likelihood = found
+    return likelihood
 
 
-@step
-def _collapsed_density(
-    posterior: Posterior,
-    bias: Floats,
-    state: Layers,
-    layer: int,
-    fit: Regression,
-    data: Floats,
-    noise: float,
-) -> tuple[float, float]:
-    """The log density with the layer's knots integrated out, and the data's quadratic form."""
-    g, outer = math.exp(state.hyper[-1]), math.isnan(noise)
-    if g < MIN_NOISE or not place(posterior.filter, state, layer, posterior.max_knots):
-        return -math.inf, math.nan
-    positions = state.positions[layer]
-    squares, log_det = regress(posterior.filter, fit, positions, data, g if outer else noise)
-    misfit = data.size * math.log(squares) if outer else squares
-    return _log_prior(posterior, bias, state) - 0.5 * (misfit + log_det), squares
+@inline
+def _shares(posterior: Posterior, is_outer: bool) -> tuple[float, float]:
+    """Of moves that change a level's own hyperparameters, and that use pins. The rest shake.
 
-
-@step
-def _propose(trial: Layers, layer: int, outer: bool, rng: Generator) -> int:
-    """A symmetric move of log hyperparameters, or a prior-preserving one of earlier knots.
-
-    Step sizes are drawn over orders of magnitude: what suits differs from mode to mode.
-    Returns the first layer whose output changes.
+    Shaking is best at finding a warp, and pins at moving one that the data hold tight.
     """
-    kind = rng.random()
-    if layer == 0 or kind < 0.5:
-        trial.hyper[layer] += log_uniform(0.2, 6.0, rng) * rng.standard_normal()
-        if outer:
-            trial.hyper[-1] += log_uniform(0.2, 2.0, rng) * rng.standard_normal()
-        return layer
+    return (0.16, 0.2 + 0.3 * posterior.power) if is_outer else (0.65, 0.18)
+
+
+@step
+def _move_own(hyper: Floats, layer: int, is_outer: bool, rng: Generator) -> None:
+    """A layer's theta; and with it g, or the next theta, which is the amplitude that pins see."""
+    shift = log_uniform(0.25, 7.5, rng) if is_outer else log_uniform(0.1, 2.0, rng)
+    shift *= rng.standard_normal()
+    hyper[layer] += shift
+    hyper[layer + 1] += log_uniform(0.2, 2.0, rng) * rng.standard_normal()
+    if not is_outer:  # a smoother layer needs a larger amplitude to follow the same pins
+        hyper[layer + 1] -= 2.5 * rng.random() * shift
+
+
+@step
+def _shake_earlier(posterior: Posterior, trial: Layers, layer: int, rng: Generator) -> bool:
+    """Trade an earlier theta for this one, or turn its knots towards a fresh draw (pCN)."""
     earlier = int(layer * rng.random())
-    if kind < 0.65:
-        shift = log_uniform(0.02, 3.0, rng) * rng.standard_normal()
+    if rng.random() < 0.25:
+        shift = log_uniform(0.1, 3.0, rng) * rng.standard_normal()
         trial.hyper[earlier] += shift
-        trial.hyper[layer] -= shift  # keeps the slope of the warp
+        trial.hyper[layer] -= shift
     else:
-        angle = log_uniform(0.01, math.pi / 2, rng)
+        angle = log_uniform(0.05, math.pi / 2, rng) / (1 + 1.5 * posterior.power)
         keep, renew, knots = math.cos(angle), math.sin(angle), trial.knots[earlier]
         for k in range(trial.span[earlier, 0], trial.span[earlier, 1]):
             knots[k] = keep * knots[k] + renew * rng.standard_normal()
-    return earlier
+    return propagate(posterior.filter, trial, earlier, layer, posterior.max_knots, rng)
+
+
+@inline
+def _draw_looseness(posterior: Posterior, is_outer: bool, rng: Generator) -> float:
+    if is_outer:
+        return log_uniform(1e-3, 0.7, rng) / max(posterior.power, 0.01)
+    return log_uniform(3e-5, 0.3, rng)
 
 
 @step
-def _log_prior(posterior: Posterior, bias: Floats, state: Layers) -> float:
-    density = bias_at(bias, state.hyper)
-    for j in range(state.hyper.size):
-        density += posterior.shape * state.hyper[j] - posterior.rates[j] * math.exp(state.hyper[j])
-    return density
+def _redraw_pinned(
+    posterior: Posterior, level: Level, trial: Layers, layer: int, rng: Generator
+) -> bool:
+    """Take a pinned level's state into `trial`, and draw the layer that it had integrated out."""
+    filter = posterior.filter
+    place(filter, level.state, layer, posterior.max_knots)
+    copy_draw(level.state, trial, layer)
+    data = level_data(posterior, level, level.state, layer)
+    draw_knots(filter, level.kalman, data, 1.0, trial.knots[layer], trial.span[layer], rng)
+    return propagate(filter, trial, 0, layer + 1, posterior.max_knots, rng)

@@ -1,75 +1,130 @@
-"""The deep GP's chains. Each starts, learns its tilt, samples under it, and undoes it."""
+"""The deep GP's sampler: sequential Monte Carlo (Del Moral, Doucet and Jasra 2006).
+
+No single chain crosses between this posterior's modes often enough to weigh them. So a *chain*
+here is a population, which starts from the prior and takes in the likelihood by degrees. At each
+stage the particles are reweighted, resampled and moved, and a mode grows as its evidence comes in.
+The prior all but rules out the short modes, so it starts tilted towards them.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from rollcast.arrays import Floats
-from rollcast.models.deep_gp import DeepGp
-from rollcast.models.deep_gp.bias import defend
-from rollcast.models.deep_gp.lattice import make_filter
-from rollcast.models.deep_gp.layers import CAPACITY, new_layers
-from rollcast.models.deep_gp.moves import Posterior, new_chain
-from rollcast.models.deep_gp.walk import Records, new_records, walk
+from rollcast.arrays import Floats, Integers
+from rollcast.models.deep_gp import SHORT_MODE, DeepGp
+from rollcast.models.deep_gp.layers import new_layers
+from rollcast.models.deep_gp.moves import Levels, new_levels
+from rollcast.models.deep_gp.particles import Particles, new_particles, offspring
+from rollcast.models.deep_gp.posterior import MIN_NOISE, Posterior
+from rollcast.models.deep_gp.records import Records, mixed, new_records, record
 from rollcast.models.precision import monte_carlo_errors
 from rollcast.models.streams import each_chain
 
-RECORDS_PER_DRAW = 2
-# The prior is cut off where a layer's inputs span more length scales than this a period. There
-# the layer is white noise, and the default priors have next to no mass.
-MAX_LENGTH_SCALES = 4
+# The default prior falls off as exp(-3 roughness). Good warps are hard to find, so deep models
+# start with a greater tilt than that. It fades in time to revive the flat mode where that matters.
+FIRST_TILTS, FADING = {1: 3.0, 2: 4.2, 3: 4.2}, 1.2
+KEPT_SHARE = 0.9  # a stage goes as far as leaves this effective share of the particles
+STRIDES = np.geomspace(1, 1e-6, 64)  # that a stage can take, as shares of the way that is left
+PARAMETER_SDS = 3.5  # the unit of a parameter's error: at the default tolerance, R-hat is then 1.06
+CANDIDATES = 10  # drawn for each first particle
+FIRST_STAGE = 3  # times as long as the others, so that it forgets how the particles started
 
 
-def new_posterior(y: Floats, kernel: str, shape: float, rates: Floats) -> Posterior:
-    filter = make_filter(kernel)
-    max_knots = int(MAX_LENGTH_SCALES * max(y.size, 100) / filter.spacing)
-    return Posterior(filter, y, shape, rates, min(max_knots, CAPACITY))
+class Chain(NamedTuple):
+    records: Records  # equally weighted draws, in random order
+    log_mass: float  # of its particles together: their number times the evidence, up to a constant
 
 
 def run_chains(posterior: Posterior, model: DeepGp, horizons: int, rng: Generator) -> Records:
-    """Records by (chain, draw). Windows differ in how many chains they need."""
-    chains: list[Records] = []
+    """Records by chain. Windows differ in how many particles they need, so chains double."""
+    chains: list[Chain] = []
+    size, more = 0, model.particles
 
-    def run(number: int, stream: Generator) -> Records:
-        dispersed = (len(chains) + number) % 2 == 0
-        short = dispersed if model.start == "dispersed" else model.start == "short"
-        return _run_chain(posterior, model, horizons, short, stream)
+    def grow(number: int, stream: Generator) -> Chain:
+        new = _anneal(posterior, model, more, horizons, stream)
+        return _pooled(chains[number], new, stream) if chains else new
 
-    chains += each_chain(run, model.chains, rng)
-    while 1 < len(chains) < model.max_chains:
-        location, scale = np.stack([(chain.location, chain.scale) for chain in chains], axis=1)
-        if max(monte_carlo_errors(location, scale)) <= model.tolerance:
-            break
-        chains += each_chain(run, min(2, model.max_chains - len(chains)), rng)
-    return Records(*map(np.stack, zip(*chains, strict=True)))
+    while True:
+        chains, size = each_chain(grow, model.chains, rng), size + more
+        drawn = Records(*map(np.stack, zip(*(chain.records for chain in chains), strict=True)))
+        more = min(size, model.max_particles - size)
+        if model.chains == 1 or more <= 0 or _error(drawn) <= model.tolerance:
+            return drawn
 
 
-def _run_chain(
-    posterior: Posterior, effort: DeepGp, horizons: int, start_short: bool, rng: Generator
-) -> Records:
-    """Equally weighted draws, in the order in which the chain met them."""
+def _error(drawn: Records) -> float:
+    """The largest standard error: of a forecast, of the short mode's mass, or of a parameter."""
+    short = np.mean(drawn.travelled > SHORT_MODE, axis=1)
+    hyper = drawn.hyper.mean(axis=1) / (PARAMETER_SDS * drawn.hyper.std(axis=(0, 1)))
+    spread = np.column_stack([short, hyper]).std(axis=0, ddof=1).max() / np.sqrt(short.size)
+    return float(max(spread, *monte_carlo_errors(drawn.location, drawn.scale)))
+
+
+def _pooled(old: Chain, new: Chain, rng: Generator) -> Chain:
+    """By their evidence, so a population that missed the best mode counts for little."""
+    log_mass = np.logaddexp(old.log_mass, new.log_mass)
+    return Chain(mixed(old.records, new.records, np.exp(new.log_mass - log_mass), rng), log_mass)
+
+
+def _anneal(posterior: Posterior, model: DeepGp, size: int, horizons: int, rng: Generator) -> Chain:
     depth, points = posterior.rates.size - 1, posterior.y.size
     time = np.arange(points + horizons) / (points - 1) - 0.5
-    chain, extended = new_chain(posterior, time[:points]), new_layers(depth, time)
-    nothing = new_records(0, depth, points, horizons)
-    for _ in range(1000):
-        chain.current.hyper[:] = _draw_start(posterior, start_short, rng)
-        if walk(posterior, chain, effort.warmup, 1, extended, nothing, rng):
+    levels, power, log_mass = new_levels(posterior, time[:points]), 0.0, np.log(size)
+    particles, log_weights = _candidates(posterior, levels, size, model.start, rng)
+    while True:
+        log_mass += np.logaddexp.reduce(log_weights) - np.log(log_weights.size)
+        count = size if power < 1 else max(size, model.draws)
+        stage = posterior._replace(power=power, tilt=_tilt(depth, power))
+        parents = _resample(log_weights, count, rng)
+        steps = model.steps * (1 if power else FIRST_STAGE)
+        particles = offspring(stage, levels, particles, parents, steps, rng)
+        if power == 1:
             break
-    else:
-        raise ValueError("the priors put the length scales far below one period")
-    defend(chain.bias)
-    records = new_records(RECORDS_PER_DRAW * effort.draws, depth, points, horizons)
-    thin = max(round(effort.sweeps / records.log_weight.size), 1)
-    walk(posterior, chain, 0, thin, extended, records, rng)
-    cumulative = np.cumsum(np.exp(records.log_weight - records.log_weight.max()))
-    marks = (np.arange(effort.draws) + rng.random()) / effort.draws * cumulative[-1]
-    return Records(*(array[np.searchsorted(cumulative, marks)] for array in records))
+        power, log_weights = _next_stage(particles, depth, power)
+    chosen = rng.permutation(count)[: model.draws]
+    records = new_records(particles.hyper[chosen], points, horizons)
+    record(posterior, levels[0], particles, chosen, new_layers(depth, time), records, rng)
+    return Chain(records, log_mass)
 
 
-def _draw_start(posterior: Posterior, short: bool, rng: Generator) -> Floats:
-    """From the prior, with one layer's length scale a few periods if `short`."""
-    hyper = np.log(rng.gamma(posterior.shape, 1 / posterior.rates))
-    if short:
-        periods = np.exp(rng.uniform(0.5, 2.5))
-        hyper[rng.integers(hyper.size - 1)] = 2 * np.log(periods / posterior.y.size)
-    return hyper
+def _tilt(depth: int, power: Any) -> Any:
+    return FIRST_TILTS[depth] * (1 - power**FADING)
+
+
+def _candidates(
+    posterior: Posterior, levels: Levels, size: int, start: str, rng: Generator
+) -> tuple[Particles, Floats]:
+    """Weighted draws from the tilted prior, made with thetas whose tails reach further down."""
+    depth = posterior.rates.size - 1
+    lowered = np.append(np.full(depth, min(1.5, posterior.shape) * (1 - depth / 10.5)), 0)
+    drawn = rng.gamma(
+        posterior.shape - lowered, 1 / posterior.rates, (CANDIDATES * size, depth + 1)
+    )
+    blank = new_particles(np.log(drawn.clip(1e-300)))
+    found = offspring(posterior, levels, blank, np.arange(len(drawn)), 0, rng)
+    allowed = np.isfinite(found.likelihood) & (drawn[:, -1] > MIN_NOISE)
+    if start != "dispersed":
+        allowed &= (found.roughness > np.log(SHORT_MODE)) == (start == "short")
+    if not allowed.any():
+        raise ValueError(f"the priors leave no room for a {start} start. Are their rates too high?")
+    log_weights = found.hyper @ lowered + _tilt(depth, 0) * found.roughness
+    return found, np.where(allowed, log_weights, -np.inf)
+
+
+def _next_stage(particles: Particles, depth: int, power: float) -> tuple[float, Floats]:
+    """Its power, and the log weights that take the particles there."""
+    powers = 1 - (1 - power) * (1 - STRIDES[:, None])
+    fading = _tilt(depth, powers) - _tilt(depth, power)
+    log_weights = (powers - power) * particles.likelihood + fading * particles.roughness
+    weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+    shares = weights.mean(axis=1) ** 2 / np.mean(weights**2, axis=1)
+    longest = np.append(shares[:-1] >= KEPT_SHARE, True).argmax()
+    return float(powers[longest, 0]), log_weights[longest]
+
+
+def _resample(log_weights: Floats, count: int, rng: Generator) -> Integers:
+    """Systematic, so that weights which are nearly equal lose next to nobody."""
+    cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
+    marks = (np.arange(count) + rng.random()) / count * cumulative[-1]
+    return np.searchsorted(cumulative, marks)
