@@ -1,4 +1,4 @@
-from rollcast.workflow.launch import open_engine
+from rollcast.workflow.launch import lighten, open_engine
 
 # The prepare phase. The rules see only the plans that it freezes.
 engine = open_engine(config)
@@ -14,11 +14,10 @@ include: "rules/simulate.smk"
 
 
 onstart:
-    # The scheduler weighs every job that it samples, each time that one ends.
-    if workflow.scheduler.subsample:
-        workflow.scheduler.subsample = 4 * workflow.cores
-    names = {job.rule.name for job in workflow.dag.needrun_jobs()}
-    engine.start(names, None if workflow.non_local_exec else workflow.cores)
+    cores = None if workflow.non_local_exec else workflow.cores
+    if cores:
+        lighten(workflow.scheduler, cores)
+    engine.start({job.rule.name for job in workflow.dag.needrun_jobs()}, cores)
 
 
 onsuccess:

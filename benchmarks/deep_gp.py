@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 
 from benchmarks.support import cpu_seconds, gnp_growth, peer_name, run_peer, standardised
-from rollcast.evaluation.scores import moments
 from rollcast.models.base import Window
 from rollcast.models.deep_gp import DeepGp
 
@@ -29,21 +28,13 @@ def speed():
 
 
 def modes():
-    """The short mode's mass, and the next quarter's mean and sd. This takes about two hours."""
+    """The short mode's mass from either start; and at 50 times the effort, where it is in doubt."""
+    longer = {2: {"particles": 4000}, 3: {"particles": 5000}}
     for origin, layers in product(("1984Q4", "2009Q1", "2020Q2"), (2, 3)):
-        runs = {start: {"start": start} for start in ("flat", "short")}
-        runs["long"] = {"chains": 8, "draws": 250, "particles": 5000, "steps": 40}
+        runs = {f"{start} start": {"start": start} for start in ("flat", "short")}
+        runs |= {"50x": longer[layers]} if origin == "1984Q4" else {}
+        row = {"origin": origin, "layers": layers}
         for name, settings in runs.items():
-            found = _fit(gnp_growth().loc[:origin], layers=layers, **settings)
-            mean, sd = moments(
-                *(x[..., 0].ravel() for x in (found.location, found.scale, found.dof))
-            )
-            mass = found.traces["short_mode"].mean()
-            yield {
-                "origin": origin,
-                "layers": layers,
-                "run": name,
-                "mass": mass,
-                "mean": mean,
-                "sd": sd,
-            }
+            forecast = _fit(gnp_growth().loc[:origin], layers=layers, **settings)
+            row[name] = forecast.traces["short_mode"].mean()
+        yield row

@@ -1,5 +1,5 @@
 def minutes(wildcards, attempt):
-    return attempt * engine.minutes(wildcards.study, wildcards.model)
+    return attempt * engine.batches[wildcards.study].reservation(wildcards.model)
 
 
 def megabytes(wildcards, threads, attempt):

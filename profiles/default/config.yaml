@@ -2,8 +2,6 @@
 force-use-threads: true
 # A study is thousands of small, independent jobs.
 scheduler: greedy
-scheduler-subsample: 256
-max-jobs-per-timespan: 100000/1s
 keep-going: true
 # At most: Snakemake lowers these to the cores that it has.
 set-threads: {score: 16, report: 16}

@@ -120,12 +120,11 @@ def _by_period(data: pd.Series | pd.DataFrame) -> pd.DataFrame:
     periods = settle_periods([label for label in labels if label])
     if periods.has_duplicates:
         raise InputError(f"{periods[periods.duplicated()][0]} is in the data twice. Keep one.")
-    present = frame.set_axis(periods).dropna()  # a transform leaves its first rows empty
+    frame = frame.set_axis(periods)
+    present = frame.dropna().index  # a transform leaves its first rows empty
     if present.empty:
         raise InputError("no period has a value of every series.")
-    return frame.set_axis(periods).reindex(
-        pd.period_range(present.index.min(), present.index.max())
-    )
+    return frame.reindex(pd.period_range(present.min(), present.max()))
 
 
 def _check_window(frame: pd.DataFrame, shortest: int) -> None:
@@ -133,26 +132,18 @@ def _check_window(frame: pd.DataFrame, shortest: int) -> None:
         raise InputError(
             f"the data is too short: it has {len(frame)} periods, and this model needs {shortest}."
         )
-    Vintage("the data", frame, dict.fromkeys(frame, "level")).refuse_gaps(
-        list(frame), 0, len(frame)
-    )
+    vintage = Vintage("the data", frame, dict.fromkeys(frame, "level"))
+    vintage.refuse_gaps(list(frame), 0, len(frame))
     for name in frame:
         refuse_constant(frame[name].to_numpy(), name, str(frame.index[0]), str(frame.index[-1]))
 
 
 def run(study: str | Path, results: str | Path = "results", cores: int | None = None) -> Run:
     """Run a study file, as `rollcast run` does."""
-    plan = plan_study(Path(study), Path(results), "once").plan
+    plan = plan_study(Path(study), Path(results), "once").plan  # so that bad input raises here
     # In a process of its own, since Snakemake and a notebook each want the event loop.
-    command = [
-        sys.executable,
-        "-m",
-        "rollcast",
-        "run",
-        str(Path(study).resolve()),
-        "--results",
-        str(results),
-    ]
+    command = [sys.executable, "-m", "rollcast", "run", str(Path(study).resolve())]
+    command += ["--results", str(results)]
     command += ["--cores", str(cores)] if cores else []
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

@@ -8,6 +8,9 @@ import psutil
 import pytest
 from support import command, rollcast, table_bytes, write_study
 
+from rollcast.study.planning import plan_study
+from rollcast.workflow.batches import MOST_JOBS, Batches
+
 # It does whatever a file beside it says, at one origin.
 MOODY = """
 import os, pathlib, time
@@ -112,6 +115,17 @@ def test_batches_give_the_same_tables(tmp_path, undisturbed):
     rollcast(*RUN, "--", "--config", "batch_minutes=0.03", cwd=moody_study(tmp_path))
     assert len(list(tmp_path.glob("results/s/batches/*/*"))) == 4
     assert table_bytes(tmp_path / "results/s/latest") == undisturbed
+
+
+def test_a_huge_study_shares_its_quick_fits_among_few_jobs(tmp_path):
+    grid = {"type": "mean", "grid": {"draws": list(range(10, 56))}}
+    study = write_study(tmp_path, models={"m": grid}, origins={"first": "2004Q1"})
+    plan = plan_study(study, tmp_path).plan
+    batches = Batches(plan, None)
+    assert len(plan.fits) > MOST_JOBS and len(batches.outputs(plan.fits)) == len(plan.models)
+    shared = [fit for model in plan.models for batch in batches.of(model) for fit in batch]
+    assert sorted(shared) == sorted(plan.fits)
+    assert len(Batches(plan, 0).outputs(plan.fits)) == len(plan.fits)
 
 
 @pytest.mark.slow

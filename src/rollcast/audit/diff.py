@@ -59,13 +59,12 @@ def describe_diff(old: Run, new: Run) -> Iterator[str]:
     for heading, lines in causes.items():
         yield f"\n{heading}:" + " no change" * (not lines)
         yield from (f"  {line}" for line in lines[:MOST_SHOWN])
-        yield from [f"  and {len(lines) - MOST_SHOWN} more"] * (len(lines) > MOST_SHOWN)
+        if len(lines) > MOST_SHOWN:
+            yield f"  and {len(lines) - MOST_SHOWN} more"
     for name, rows in changed_rows(old, new).items():
-        shown = f", of which the largest {MOST_SHOWN}" * (len(rows) > MOST_SHOWN)
-        yield f"\n{HEADINGS[name]}: " + (
-            f"{len(rows)} changed{shown}" if len(rows) else "no change"
-        )
-        if len(rows):
-            yield rows.head(MOST_SHOWN).to_string(
-                index=False, float_format="{:.3f}".format, na_rep=""
-            )
+        if rows.empty:
+            yield f"\n{HEADINGS[name]}: no change"
+            continue
+        shown = f", of which the largest {MOST_SHOWN}" if len(rows) > MOST_SHOWN else ""
+        yield f"\n{HEADINGS[name]}: {len(rows)} changed{shown}"
+        yield rows.head(MOST_SHOWN).to_string(index=False, float_format="{:.3f}".format, na_rep="")

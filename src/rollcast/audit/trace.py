@@ -100,9 +100,8 @@ def describe_lineage(found: dict[str, Any]) -> Iterator[str]:
         for fit in fits[:MOST_LISTED]:
             vintage = f" of vintage {fit['vintage']}" * bool(fit["vintage"])
             yield f"  {fit['file']}  trained on {fit['first']} to {fit['last']}{vintage}"
-        yield from [f"  and {len(fits) - MOST_LISTED} more; --json lists all"] * (
-            len(fits) > MOST_LISTED
-        )
+        if len(fits) > MOST_LISTED:
+            yield f"  and {len(fits) - MOST_LISTED} more; --json lists all"
 
 
 def training_values(run: Run, fit: Fit) -> pd.DataFrame:

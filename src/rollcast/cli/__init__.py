@@ -6,7 +6,6 @@ import typer
 
 from rollcast.cli import auditing, running, starting
 from rollcast.errors import InputError
-from rollcast.startup import collect_garbage_seldom
 
 app = typer.Typer(
     help="Backtest Bayesian macroeconomic forecasts. Start with `rollcast init YOUR_FILE`.",
@@ -20,7 +19,6 @@ for group in (starting, running, auditing):
 
 
 def main() -> None:
-    collect_garbage_seldom()
     try:
         app(prog_name="rollcast")
     except InputError as error:

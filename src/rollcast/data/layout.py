@@ -63,11 +63,8 @@ def _read_lines(lines: list[list[str]], at: int, noun: str) -> Layout:
     header, codes = _read_heading(lines[: dated[0]], at, used)
     _refuse_undated(lines, at, used, dated, header, noun)
     texts = [lines[i][at] for i in dated]
-    if (
-        header[at].casefold() == "year"
-        and used
-        and header[used[0]].casefold() in ("quarter", "month")
-    ):
+    heads = [header[j].casefold() for j in [at, *used[:1]]]
+    if heads in (["year", "quarter"], ["year", "month"]):
         part = used.pop(0)
         texts = [_join_year(lines[i][at], header[part], lines[i][part]) for i in dated]
     layout = Layout(places=[f"{noun} {i + 1}" for i in dated])

@@ -16,9 +16,8 @@ def common_sample(rows: pd.DataFrame, known: str = "actual") -> pd.DataFrame:
     """The forecasts with an outcome that every model of their variable and horizon has made."""
     rows = rows[rows[known].notna()]
     rivals = rows.groupby(["variable", "horizon"])["model"].transform("nunique")
-    return rows[
-        rows.groupby(["variable", "horizon", "origin"])["model"].transform("size") == rivals
-    ]
+    present = rows.groupby(["variable", "horizon", "origin"])["model"].transform("size")
+    return rows[present == rivals]
 
 
 def samples(scored: pd.DataFrame, scoring: Scoring) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -43,9 +42,8 @@ def average(rows: pd.DataFrame, by: list[str], losses: list[str]) -> pd.DataFram
 def average_scores(scored: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Errors are those of the predictive mean. RMSE pools the squares, then takes the root."""
     found = average(scored, by, LOSSES)
-    found.columns = found.columns.str.replace("squared_error", "rmse").str.replace(
-        "absolute_error", "mae"
-    )
+    for loss, score in [("squared_error", "rmse"), ("absolute_error", "mae")]:
+        found.columns = found.columns.str.replace(loss, score)
     found["rmse"] = np.sqrt(found["rmse"])
     found["rmse_mc"] /= 2 * found["rmse"]
     return found[list(dict.fromkeys([*by, "n", *SCORES, *found]))]

@@ -30,12 +30,7 @@ class Contest:
 
     def __init__(self, plan: Plan, rows: pd.DataFrame, horizon: int, loss: str) -> None:
         horizons = rows["horizon"].nunique()
-        if horizon == OVERALL:
-            for key in ("horizon", "origin"):
-                sizes = rows.groupby(key)["model"].transform(
-                    "size" if key == "origin" else "nunique"
-                )
-                rows = rows[sizes == sizes.max()]
+        rows = _complete(rows) if horizon == OVERALL else rows
         self.is_partial = rows["horizon"].nunique() < horizons
         self.plan, self.horizon, self.loss = plan, horizon, loss
         self.models = list(rows["model"].unique())
@@ -100,6 +95,14 @@ class Contest:
         is_driven = by_date[largest].sum() * by_date.sum() > by_date.sum() ** 2 / 2
         is_driven &= np.sum(by_date[largest] ** 2) > np.sum(by_date**2) / 2
         return [NESTED] * is_nested + [f"driven by {', '.join(dates[largest])}"] * bool(is_driven)
+
+
+def _complete(rows: pd.DataFrame) -> pd.DataFrame:
+    """The horizons that every model has, at the origins that have them all."""
+    for key, measure in [("horizon", "nunique"), ("origin", "size")]:
+        sizes = rows.groupby(key)["model"].transform(measure)
+        rows = rows[sizes == sizes.max()]
+    return rows
 
 
 def compare(plan: Plan, scored: pd.DataFrame) -> dict[str, pd.DataFrame]:

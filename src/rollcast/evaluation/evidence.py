@@ -74,7 +74,7 @@ def confidence_set(losses: Floats, overlap: int) -> Floats:
     return p_values[copies]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=16)
 def _bootstrap_weights(size: int, block: int) -> Floats:
     """Each origin's share of each stationary bootstrap (Politis and Romano 1994).
 

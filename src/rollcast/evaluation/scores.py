@@ -32,12 +32,8 @@ def quantile_score(forecast: Floats, level: float | Floats, outcome: Floats) -> 
 def tail_crps(ordered: Floats, outcome: Floats) -> Floats:
     """CRPS with each quantile weighted by (2 level - 1)^2 (Gneiting and Ranjan 2011)."""
     levels = (np.arange(ordered.shape[-1]) + 0.5) / ordered.shape[-1]
-    return (
-        quantile_score(ordered, levels, outcome[..., None])
-        @ (2 * levels - 1) ** 2
-        * 2
-        / levels.size
-    )
+    weights = 2 * (2 * levels - 1) ** 2 / levels.size
+    return quantile_score(ordered, levels, outcome[..., None]) @ weights
 
 
 def log_score(location: Floats, scale: Floats, dof: Floats, outcome: Floats) -> Floats:
@@ -70,7 +66,5 @@ def energy_terms(draws: Floats, outcome: Floats) -> Floats:
 
 def moments(location: Floats, scale: Floats, dof: Floats) -> tuple[Floats, Floats]:
     """Mean and sd of a mixture of t distributions: less noisy than those of draws from it."""
-    spread = np.where(
-        np.isnan(scale), 0, scale**2 / (1 - 2 / dof)
-    )  # with no law, a draw is a point
+    spread = np.where(np.isnan(scale), 0, scale**2 / (1 - 2 / dof))  # no law: a point
     return location.mean(axis=-1), np.sqrt(location.var(axis=-1) + spread.mean(axis=-1))

@@ -40,10 +40,8 @@ def _score_table(scores: pd.DataFrame, comparisons: pd.DataFrame, baseline: str)
     first = scores[scores["horizon"] == scores["horizon"].min()].set_index("model")
     overall = comparisons.query("horizon == 0 and loss == 'crps'").set_index("model")
     rows = first[["n", "rmse", "mae", "crps"]].join(overall[["mean", "ratio"]])
-    table, step = (
-        Table("model", box=box.SIMPLE_HEAD, show_edge=False),
-        f"h={scores['horizon'].min()}",
-    )
+    table = Table("model", box=box.SIMPLE_HEAD, show_edge=False)
+    step = f"h={scores['horizon'].min()}"
     for heading in ("n", "RMSE", "MAE", "CRPS"):
         table.add_column(f"{heading}\n{step}", justify="right")
     for heading in ("CRPS\nall h", f"ratio to\n{baseline}"):

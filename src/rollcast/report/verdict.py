@@ -75,9 +75,8 @@ def _confidence(p_values: pd.Series, best: str, baseline: str) -> Iterator[str]:
 
 def _problem_counts(convergence: pd.DataFrame) -> pd.DataFrame:
     """How many of each model's fits have each problem."""
-    problems = convergence.assign(problem=convergence["problems"].str.split("; ")).explode(
-        "problem"
-    )
+    listed = convergence["problems"].str.split("; ")
+    problems = convergence.assign(problem=listed).explode("problem")
     counts = problems[problems["problem"] != ""].groupby(["model", "problem"], sort=False).size()
     found = counts.rename("fits").reset_index()
     return found.assign(of=found["model"].map(convergence["model"].value_counts()))

@@ -129,9 +129,8 @@ def _complete_series(
             if name not in excluded and name not in panel.unreadable
         }
     lost = max((periods_lost(how, periods) for how in transforms.values()), default=0)
-    window = transformed(panel.values, transforms).loc[
-        periods[0] + (start or lost) : periods[origin]
-    ]
+    first = periods[0] + (start or lost)
+    window = transformed(panel.values, transforms).loc[first : periods[origin]]
     complete = window.columns[window.notna().all() & (window.nunique() > 1)]
     if complete.empty:
         raise InputError("data.series: no series is complete in the first window. Set data.start.")

@@ -110,9 +110,6 @@ def _guess_transform(values: pd.Series, code: str | None) -> str:
 
 
 def _quoted(text: str) -> str:
-    is_plain = re.fullmatch(r"[A-Za-z.][\w./-]*", text) and text.casefold() not in (
-        "true",
-        "false",
-        "null",
-    )
+    is_keyword = text.casefold() in ("true", "false", "null")
+    is_plain = re.fullmatch(r"[A-Za-z.][\w./-]*", text) and not is_keyword
     return text if is_plain else json.dumps(text, ensure_ascii=False)

@@ -4,9 +4,7 @@ import math
 import os
 import signal
 import sys
-import threading
 import time
-import traceback
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,24 +14,19 @@ from typing import Any
 
 from rich.console import Console
 
-from rollcast.errors import InputError
-from rollcast.store.atomic import atomically, write_text
+from rollcast.store.atomic import atomically
 from rollcast.store.manifest import MANIFEST
 from rollcast.study.history import LATEST, History
 from rollcast.study.plan import Fit, Plan, PlannedModel, plan_path
+from rollcast.workflow.batches import Batches
+from rollcast.workflow.failures import JobFailed, print_failures, read_cause, write_log
 from rollcast.workflow.progress import FitProgress, Kind
 from rollcast.workflow.site import Site
 from rollcast.workflow.workers import Workers
 
 JOBS = "rollcast.workflow.jobs"
-MOST_FAILURES_SHOWN = 5
-MOST_JOBS = 2000  # in a study with more fits, the quick ones share a job
 # A share of scoring or drawing should outweigh the imports of the worker that takes it.
 FITS_A_SHARE, SHARES_A_VARIABLE = 100, 3
-
-
-class JobFailed(Exception):
-    """Its cause is in the job's log, and is reported when the run ends."""
 
 
 class Screen(Console):
@@ -43,20 +36,12 @@ class Screen(Console):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _usual_batch(plan: Plan) -> float:
-    """In minutes. Snakemake's cost for each job grows with their number."""
-    return 0.05 if len(plan.fits) > MOST_JOBS else 0
-
-
 class Engine:
     def __init__(self, results: Path, sites: Sequence[Site], batch_minutes: float | None) -> None:
         self.results = results
         self.sites = {site.study.name: site for site in sites}
         self.plans = {name: Plan.read(s.study / plan_path(s.run)) for name, s in self.sites.items()}
-        self.batch_minutes = {
-            name: _usual_batch(plan) if batch_minutes is None else batch_minutes
-            for name, plan in self.plans.items()
-        }
+        self.batches = {name: Batches(plan, batch_minutes) for name, plan in self.plans.items()}
         self.console = Screen(markup=False, highlight=False, emoji=False)
         self.workers = Workers()
         self.progress: FitProgress | None = None
@@ -72,45 +57,21 @@ class Engine:
 
     def fit_outputs(self, study: str) -> list[str]:
         """Of the fits that are missing alone, so that a finished one costs Snakemake nothing."""
-        if not self.batch_minutes[study]:
-            return [f"{study}/{fit.path}" for fit in self.missing(study)]
-        missing = set(self.missing(study))
-        return [
-            f"{study}/batches/{model}/{number}.done"
-            for model in self.plans[study].models
-            for number, batch in enumerate(self.batches(study, model))
-            if not missing.isdisjoint(batch)
-        ]
-
-    def batches(self, study: str, model: str) -> list[list[Fit]]:
-        """They follow from the plan alone, so every job agrees on them."""
-        plan = self.plans[study]
-        fits = list(plan.fits_by_model[model].values())
-        count = math.ceil(len(fits) * plan.models[model].seconds / (60 * self.batch_minutes[study]))
-        return [fits[number::count] for number in range(min(count, len(fits)))]
-
-    def minutes(self, study: str, model: str) -> int:
-        """To reserve for a fit or a batch: thrice the guess, and time to compile."""
-        fit = self.plans[study].models[model].seconds / 60
-        return 5 + math.ceil(3 * max(fit, self.batch_minutes[study]))
+        return [f"{study}/{path}" for path in self.batches[study].outputs(self.missing(study))]
 
     # Jobs
 
     def fit(self, study: str, model: str, key: str) -> None:
         site, fit = self.sites[study], self.plans[study].fits_by_model[model][key]
-        started = time.monotonic()
-        self.run(
-            f"{study}: {fit.describe()}", site.study / fit.log_path, f"{JOBS}:run_fit", site, fit
-        )
+        started, name = time.monotonic(), f"{study}: {fit.describe()}"
+        self.run(name, site.study / fit.log_path, f"{JOBS}:run_fit", site, fit)
         if self.progress:
             self.progress.advance((study, model), time.monotonic() - started)
 
     def fit_batch(self, study: str, model: str, number: int, cores: int) -> None:
         """A retry takes up where the last try stopped."""
-        folder = self.sites[study].study
-        fits = [
-            fit for fit in self.batches(study, model)[number] if not (folder / fit.path).exists()
-        ]
+        folder, batch = self.sites[study].study, self.batches[study].of(model)[number]
+        fits = [fit for fit in batch if not (folder / fit.path).exists()]
         with ThreadPoolExecutor(cores) as threads:
             jobs = [threads.submit(self.fit, study, model, fit.key) for fit in fits]
         for job in jobs:
@@ -139,16 +100,12 @@ class Engine:
 
     @contextmanager
     def _logged(self, name: str, log: Path) -> Iterator[None]:
-        """Only a failure leaves a log, whose first line is the cause."""
+        """Only a failure leaves a log."""
         try:
             yield
         except Exception as error:
             if not self.workers.closed:
-                kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-                cause = str(error).strip().partition("\n")[0]
-                self.failures[log] = f"{name} failed: {kind}{cause}"
-                with suppress(OSError):  # the disk may be the cause
-                    write_text(log, f"{self.failures[log]}\n\n{traceback.format_exc()}")
+                self.failures[log] = write_log(log, name, error)
             raise JobFailed(self.failures.get(log, name)) from None
         log.unlink(missing_ok=True)
 
@@ -211,21 +168,11 @@ class Engine:
         if self.progress:
             self.progress.stop()
         self.workers.close()
-        for thread in threading.enumerate():  # or Snakemake's scheduler delays the exit a second
-            if isinstance(thread, threading.Timer):
-                thread.cancel()
 
     def report_failures(self) -> None:
-        failures = self.failures or {  # cluster jobs have only their logs to tell of them
-            log: log.read_text(encoding="utf-8").partition("\n")[0]
+        logs = (  # cluster jobs have only these to tell of them
+            site.study / fit.log_path
             for study, site in self.sites.items()
-            for log in (site.study / fit.log_path for fit in self.plans[study].failed(site.study))
-        }
-        lines = [f"{cause}\n  Log: {log}" for log, cause in failures.items()]
-        if len(lines) > MOST_FAILURES_SHOWN:
-            lines[MOST_FAILURES_SHOWN:] = [f"{len(lines) - MOST_FAILURES_SHOWN} more jobs failed."]
-        if any(log.parent.parent.name == "logs" for log in failures):
-            lines.append("Run again to retry. To score without the failed fits, add --skip-failed.")
-        errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-        for line in lines:
-            errors.print(line, style="red")
+            for fit in self.plans[study].failed(site.study)
+        )
+        print_failures(self.failures or {log: read_cause(log) for log in logs})

@@ -26,11 +26,8 @@ def open_plan(study: Path, run: str) -> tuple[Plan, dict[str, pd.DataFrame]]:
 
 def make_forecast(model: Model, plan: Plan, fit: Fit, raw: pd.DataFrame) -> Forecast:
     window = training_window(raw, *plan.series_of(fit), fit.first, fit.last)
-    steps, rng = (
-        _unseen(plan, fit) + plan.horizons,
-        random_stream(plan.seed, fit.origin, fit.variable),
-    )
-    return checked(model.fit(window, steps, rng))
+    rng = random_stream(plan.seed, fit.origin, fit.variable)
+    return checked(model.fit(window, _unseen(plan, fit) + plan.horizons, rng))
 
 
 def checked(forecast: Forecast) -> Forecast:

@@ -19,6 +19,7 @@ from rollcast.workflow.fitting import make_forecast, open_plan, store_fit
 from rollcast.workflow.site import Site
 
 CHANGED = "the code or libraries have changed since this run was planned. Run it again."
+LEAST_EFFORT = {"chains": 1, "warmup": 0, "draws": 2, "particles": 8, "steps": 1}
 
 
 def run_fit(site: Site, fit: Fit) -> None:
@@ -62,8 +63,9 @@ def warm_up(settings: dict[str, Any] | None) -> None:
     """Start a worker; and given a model, fill the cache of kernels by a fit that costs nothing."""
     if not settings:
         return
-    least = {"chains": 1, "warmup": 1, "particles": 8, "steps": 1, "thin": 1, "draws": 2}
-    model = parse_model(settings | {name: n for name, n in least.items() if name in settings})
+    model = parse_model(
+        settings | {name: n for name, n in LEAST_EFFORT.items() if name in settings}
+    )
     rng = np.random.default_rng(0)
     periods = pd.period_range("1900Q1", periods=model.shortest_window, freq="Q")
     data = pd.DataFrame(rng.normal(size=(len(periods), 2)), periods, ["a", "b"])

@@ -11,7 +11,8 @@ from typing import Any
 
 from rollcast.errors import InputError
 from rollcast.study.history import History
-from rollcast.workflow.engine import Engine, JobFailed
+from rollcast.workflow.engine import Engine
+from rollcast.workflow.failures import JobFailed
 from rollcast.workflow.site import Site
 
 # Tells the Snakefile, here and in every cluster job, which frozen plans it belongs to.
@@ -65,11 +66,8 @@ def open_engine(config: Mapping[str, Any]) -> Engine:
         if RUN_VARIABLE not in os.environ:
             given = config.get("studies") or []
             studies = [Path(study) for study in ([given] if isinstance(given, str) else given)]
-            prepare(
-                studies,
-                Path(str(config.get("results", "results"))),
-                bool(config.get("skip_failed")),
-            )
+            results = Path(str(config.get("results", "results")))
+            prepare(studies, results, bool(config.get("skip_failed")))
         folder, runs = json.loads(os.environ[RUN_VARIABLE])
         sites = [Site(Path(folder, name), run, Path(files)) for name, (run, files) in runs.items()]
         minutes = config.get("batch_minutes")
@@ -77,6 +75,14 @@ def open_engine(config: Mapping[str, Any]) -> Engine:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
+
+
+def lighten(scheduler: Any, cores: int) -> None:
+    """Spare a local run two costs of Snakemake's scheduler, which no profile can."""
+    # It weighs every job that it samples, each time that one ends.
+    scheduler.subsample = 4 * cores
+    # Under any rate limit, each job that ends leaves a timer that wakes it every second for good.
+    scheduler.job_rate_limiter = None
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -16,8 +16,6 @@ from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from rollcast.startup import collect_garbage_seldom
-
 # Jobs are the unit of parallel work; and sums that BLAS splits over threads round differently.
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
@@ -75,6 +73,5 @@ def _start(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    collect_garbage_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=end_with_parent, daemon=True).start()

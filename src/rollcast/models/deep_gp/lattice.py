@@ -42,7 +42,8 @@ def make_filter(name: str) -> Filter:
     steps = np.arange(taps * PHASES + 1) / PHASES - taps // 2
     amplitudes = np.sqrt(density(omega)) * roll_off
     # Not by BLAS, whose rounding depends on its threads: a chain would take another path.
-    shape = np.einsum("ij,j", np.cos(np.outer(steps * spacing, omega)), amplitudes)
+    waves = (np.cos(np.outer(part * spacing, omega)) for part in np.array_split(steps, taps))
+    shape = np.concatenate([np.einsum("ij,j", wave, amplitudes) for wave in waves])
     table = shape[np.arange(PHASES + 1)[:, None] + PHASES * np.arange(taps - 1, -1, -1)]
     return Filter(spacing, taps, table / np.sqrt(np.mean(np.sum(table[:-1] ** 2, axis=1))))
 

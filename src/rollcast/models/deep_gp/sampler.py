@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
+from rollcast.errors import InputError
 from rollcast.models.deep_gp import SHORT_MODE, DeepGp
 from rollcast.models.deep_gp.layers import new_layers
 from rollcast.models.deep_gp.moves import Levels, new_levels
@@ -107,7 +108,7 @@ def _candidates(
     if start != "dispersed":
         allowed &= (found.roughness > np.log(SHORT_MODE)) == (start == "short")
     if not allowed.any():
-        raise ValueError(f"the priors leave no room for a {start} start. Are their rates too high?")
+        raise InputError(f"no {start} start fits these priors. Lower theta_rates or noise_rate.")
     log_weights = found.hyper @ lowered + _tilt(depth, 0) * found.roughness
     return found, np.where(allowed, log_weights, -np.inf)
 
