@@ -12,7 +12,7 @@ from rollcast.models.base import Forecast, Model, Window
 # By depth: the rates of the R package deepgp 1.1.2, innermost first; then the sampler's effort.
 THETA_RATES = {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]}
 EFFORT = {
-    1: {"chains": 8, "draws": 250, "particles": 20, "max_particles": 640, "steps": 5},
+    1: {"chains": 8, "draws": 250, "particles": 40, "max_particles": 640, "steps": 3},
     2: {"chains": 8, "draws": 250, "particles": 40, "max_particles": 320, "steps": 20},
     # A rare fold can take over a chain of any size, so more chains help more than more particles.
     3: {"chains": 16, "draws": 125, "particles": 100, "max_particles": 100, "steps": 20},

@@ -72,6 +72,8 @@ def log_likelihood(posterior: Posterior, level: Level, state: Layers, layer: int
     if not place(posterior.filter, state, layer, posterior.max_knots):
         return -math.inf
     data = level_data(posterior, level, state, layer)
+    if posterior.power == 0 and not data.of_slope:  # it would count for nothing
+        return 0.0
     squares, log_det = regress(posterior.filter, level.kalman, data)
     return -0.5 * (log_det + (squares if data.of_slope else data.y.size * math.log(squares)))
 

@@ -29,12 +29,12 @@ KEPT_SHARE = 0.9  # a stage goes as far as leaves this effective share of the pa
 STRIDES = np.geomspace(1, 1e-6, 64)  # that a stage can take, as shares of the way that is left
 PARAMETER_SDS = 3.5  # the unit of a parameter's error: at the default tolerance, R-hat is then 1.06
 CANDIDATES = 10  # drawn for each first particle
-FIRST_STAGE = 3  # times as long as the others, so that it forgets how the particles started
+FIRST_STAGE = 10  # times as many steps as the others: they are cheap, and forget the start
 
 
 class Chain(NamedTuple):
     records: Records  # equally weighted draws, in random order
-    log_mass: float  # of its particles together: their number times the evidence, up to a constant
+    log_mass: float  # of its particles together: their number times the evidence, up to a factor
 
 
 def run_chains(posterior: Posterior, model: DeepGp, horizons: int, rng: Generator) -> Records:
@@ -72,18 +72,14 @@ def _anneal(posterior: Posterior, model: DeepGp, size: int, horizons: int, rng: 
     depth, points = posterior.rates.size - 1, posterior.y.size
     time = np.arange(points + horizons) / (points - 1) - 0.5
     levels, power, log_mass = new_levels(posterior, time[:points]), 0.0, np.log(size)
-    particles, log_weights = _candidates(posterior, levels, size, model.start, rng)
-    while True:
-        log_mass += np.logaddexp.reduce(log_weights) - np.log(log_weights.size)
-        count = size if power < 1 else max(size, model.draws)
-        stage = posterior._replace(power=power, tilt=_tilt(depth, power))
-        parents = _resample(log_weights, count, rng)
-        steps = model.steps * (1 if power else FIRST_STAGE)
-        particles = offspring(stage, levels, particles, parents, steps, rng)
-        if power == 1:
-            break
+    particles = _first_particles(posterior, levels, model, size, rng)
+    while power < 1:
         power, log_weights = _next_stage(particles, depth, power)
-    chosen = rng.permutation(count)[: model.draws]
+        log_mass += np.logaddexp.reduce(log_weights) - np.log(size)
+        parents = _resample(log_weights, size if power < 1 else max(size, model.draws), rng)
+        stage = posterior._replace(power=power, tilt=_tilt(depth, power))
+        particles = offspring(stage, levels, particles, parents, model.steps, rng)
+    chosen = rng.permutation(len(particles.hyper))[: model.draws]
     records = new_records(particles.hyper[chosen], points, horizons)
     record(posterior, levels[0], particles, chosen, new_layers(depth, time), records, rng)
     return Chain(records, log_mass)
@@ -93,24 +89,25 @@ def _tilt(depth: int, power: Any) -> Any:
     return FIRST_TILTS[depth] * (1 - power**FADING)
 
 
-def _candidates(
-    posterior: Posterior, levels: Levels, size: int, start: str, rng: Generator
-) -> tuple[Particles, Floats]:
-    """Weighted draws from the tilted prior, made with thetas whose tails reach further down."""
+def _first_particles(
+    posterior: Posterior, levels: Levels, model: DeepGp, size: int, rng: Generator
+) -> Particles:
+    """From the tilted prior: resampled from thetas whose tails reach further down, then moved."""
     depth = posterior.rates.size - 1
-    lowered = np.append(np.full(depth, min(1.5, posterior.shape) * (1 - depth / 10.5)), 0)
-    drawn = rng.gamma(
-        posterior.shape - lowered, 1 / posterior.rates, (CANDIDATES * size, depth + 1)
-    )
+    prior = posterior._replace(power=0.0, tilt=_tilt(depth, 0))
+    lowered = np.append(np.full(depth, min(1.5, prior.shape) * (1 - depth / 10.5)), 0)
+    drawn = rng.gamma(prior.shape - lowered, 1 / prior.rates, (CANDIDATES * size, depth + 1))
     blank = new_particles(np.log(drawn.clip(1e-300)))
-    found = offspring(posterior, levels, blank, np.arange(len(drawn)), 0, rng)
+    found = offspring(prior, levels, blank, np.arange(len(drawn)), 0, rng)
     allowed = np.isfinite(found.likelihood) & (drawn[:, -1] > MIN_NOISE)
-    if start != "dispersed":
-        allowed &= (found.roughness > np.log(SHORT_MODE)) == (start == "short")
+    if model.start != "dispersed":
+        allowed &= (found.roughness > np.log(SHORT_MODE)) == (model.start == "short")
     if not allowed.any():
-        raise InputError(f"no {start} start fits these priors. Lower theta_rates or noise_rate.")
-    log_weights = found.hyper @ lowered + _tilt(depth, 0) * found.roughness
-    return found, np.where(allowed, log_weights, -np.inf)
+        raise InputError("these priors leave no room to start. Lower theta_rates or noise_rate.")
+    log_weights = np.where(allowed, found.hyper @ lowered + prior.tilt * found.roughness, -np.inf)
+    parents = _resample(log_weights, size, rng)
+    moved = offspring(prior, levels, found, parents, FIRST_STAGE * model.steps, rng)
+    return offspring(posterior, levels, moved, np.arange(size), 0, rng)  # for their likelihoods
 
 
 def _next_stage(particles: Particles, depth: int, power: float) -> tuple[float, Floats]:
