@@ -4,6 +4,7 @@ from scipy.special import softmax
 from scipy.stats import gamma
 from support import AGREES, DISAGREES, largest_z, window_of
 
+from rollcast.errors import InputError
 from rollcast.evaluation.scores import moments
 from rollcast.models.deep_gp import THETA_RATES, DeepGp
 from rollcast.models.deep_gp.kalman import Data, draw_knots, new_kalman, regress
@@ -183,6 +184,11 @@ def joint_distribution_z(layers, rng, sampler_shape=1.5):
     hyper, inputs = prior_warps(layers, time, 40_000, rng, rates=rates)
     ours = describe(*map(np.array, zip(*visited, strict=True)))
     return largest_z(ours, describe(np.log(hyper), inputs, draw_data(hyper, inputs)))
+
+
+def test_priors_that_allow_no_start_are_refused(rng):
+    with pytest.raises(InputError, match="Lower theta_rates"):
+        DeepGp(theta_rates=[1e12, 1e12]).fit(window_of(rng.normal(size=30)), 1, rng)
 
 
 def test_populations_that_are_too_small_add_up_to_the_posterior(gnp, rng):
