@@ -95,6 +95,7 @@ def _first_particles(
     """From the tilted prior: resampled from thetas whose tails reach further down, then moved."""
     depth = posterior.rates.size - 1
     prior = posterior._replace(power=0.0, tilt=_tilt(depth, 0))
+    # Off the Gamma shapes, so that the length scales multiply to a few periods at any depth.
     lowered = np.append(np.full(depth, min(1.5, prior.shape) * (1 - depth / 10.5)), 0)
     drawn = rng.gamma(prior.shape - lowered, 1 / prior.rates, (CANDIDATES * size, depth + 1))
     blank = new_particles(np.log(drawn.clip(1e-300)))
