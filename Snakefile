@@ -30,10 +30,11 @@ onerror:
 
 
 rule all:
-    """Names the missing fits too, so that one is made even if its run's report exists."""
+    """Names the scores and missing fits too, so that they are made even if the report exists."""
     default_target: True
     input:
         lambda _: [f"{name}/{plan.run_path}/manifest.json" for name, plan in engine.plans.items()],
+        lambda _: [f"{name}/{plan.run_path}/scores.parquet" for name, plan in engine.plans.items()],
         lambda _: [output for study in engine.plans for output in engine.fit_outputs(study)],
     localrule: True
     run:

@@ -111,6 +111,15 @@ def test_a_run_outlives_the_reader_of_its_output(tmp_path, undisturbed):
     assert table_bytes(tmp_path / "results/s/latest") == undisturbed
 
 
+def test_a_run_that_was_killed_while_scoring_again_carries_on(tmp_path, undisturbed, cli):
+    """Snakemake removes a job's output before it starts the job."""
+    rollcast(*RUN, cwd=moody_study(tmp_path))
+    (tmp_path / "results/s/latest/scores.parquet").unlink()
+    rollcast(*RUN, cwd=tmp_path)
+    assert table_bytes(tmp_path / "results/s/latest") == undisturbed
+    assert "intact" in cli("verify", tmp_path / "results")
+
+
 def test_batches_give_the_same_tables(tmp_path, undisturbed):
     rollcast(*RUN, "--", "--config", "batch_minutes=0.03", cwd=moody_study(tmp_path))
     assert len(list(tmp_path.glob("results/s/batches/*/*"))) == 4
