@@ -15,7 +15,7 @@ from rollcast.audit.runs import Run
 from rollcast.audit.trace import fits_behind, lineage
 from rollcast.audit.verify import problems
 from rollcast.models.registry import parse_model
-from rollcast.study.planning import plan_study
+from rollcast.planning.planner import plan_study
 from rollcast.workflow import jobs
 from rollcast.workflow.fitting import make_forecast, store_fit
 from rollcast.workflow.prepare import freeze

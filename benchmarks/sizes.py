@@ -16,7 +16,7 @@ from benchmarks.support import MONTHLY, QUARTERLY, cpu_seconds, data_file, fred
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import transformed
 from rollcast.models.registry import parse_model
-from rollcast.workflow.jobs import LEAST_EFFORT, warm_up
+from rollcast.workflow.jobs import warm_up
 
 ROWS = [30, 300, 3000]
 PANELS = [(2, 4), (22, 13), (50, 5), (100, 5), (None, 4)]  # series, or all, and lags
@@ -31,7 +31,7 @@ UNIVARIATE |= {f"deep_gp {layers}": ("deep_gp", {"layers": layers}) for layers i
 
 def _least(model):
     """Settings under which a fit does next to nothing but load its code."""
-    return {name: n for name, n in LEAST_EFFORT.items() if hasattr(model, name)}
+    return model.quickest().model_dump(exclude_unset=True, exclude={"type"})
 
 
 def _in_new_process(function, *arguments):

@@ -12,8 +12,8 @@ import pandas as pd
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import evaluate
 from rollcast.models.base import Window
+from rollcast.planning.planner import plan_study
 from rollcast.store.draws import read_draws
-from rollcast.study.planning import plan_study
 from rollcast.workflow.jobs import run_fit
 from rollcast.workflow.prepare import freeze
 from rollcast.workflow.site import Site

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, made_up_data
 
-from rollcast.study.planning import plan_study
+from rollcast.planning.planner import plan_study
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# (\w+\.\w+)\n")

@@ -13,19 +13,20 @@ from joblib import parallel_config
 from pydantic import ValidationError
 
 from rollcast.audit.runs import Run, find_run
-from rollcast.data.periods import frequency_of, settle_periods, spell
+from rollcast.data.frequencies import frequency_of
+from rollcast.data.periods import settle_periods, spell
 from rollcast.errors import InputError
 from rollcast.evaluation.convergence import diagnose
 from rollcast.evaluation.forecasts import QUANTILES, score_forecast
 from rollcast.evaluation.predictive import predictives
+from rollcast.inputs.checks import Vintage, refuse_constant
+from rollcast.inputs.sample import find_names
 from rollcast.models.base import Forecast, Window
 from rollcast.models.registry import parse_model
+from rollcast.planning.planner import plan_study
+from rollcast.planning.windows import random_stream
 from rollcast.store.draws import StoredFit
-from rollcast.study.checks import Vintage, refuse_constant
 from rollcast.study.file import explain
-from rollcast.study.planning import plan_study
-from rollcast.study.sample import find_names
-from rollcast.study.windows import random_stream
 from rollcast.workflow.fitting import checked
 
 

@@ -3,10 +3,18 @@
 import ast
 import hashlib
 import json
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 PACKAGE_PARENT = Path(__file__).parent.parent
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def unhashed(function: Function) -> Function:
+    """Mark a function that cannot change a stored number, so that editing it refits nothing."""
+    return function
 
 
 def digest(value: object) -> str:

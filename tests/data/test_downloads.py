@@ -7,7 +7,7 @@ from support import made_up_data, write_study
 
 from rollcast.data import downloads
 from rollcast.errors import InputError
-from rollcast.study.planning import plan_study
+from rollcast.planning.planner import plan_study
 
 CSV = made_up_data().to_csv().encode()
 

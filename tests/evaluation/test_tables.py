@@ -9,9 +9,9 @@ from rollcast.evaluation.columns import COLUMNS, TABLES
 from rollcast.evaluation.forecasts import LOSSES
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import summarise
+from rollcast.planning.planner import plan_study
 from rollcast.report.run import collect_share
 from rollcast.report.verdict import verdict
-from rollcast.study.planning import plan_study
 
 MEAN = {"mean": {"type": "mean", "draws": 40_000}}
 

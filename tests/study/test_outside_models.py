@@ -4,7 +4,7 @@ import pytest
 from support import Backtest, write_study
 
 from rollcast.errors import InputError
-from rollcast.study.planning import plan_study
+from rollcast.planning.planner import plan_study
 
 SOURCE = """
 def paths(window, horizons, draws, rng, sd=1):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from support import Backtest, made_up_data, write_study
 
-from rollcast.study.planning import plan_study
+from rollcast.planning.planner import plan_study
 
 ORIGINS = pd.period_range("2012Q1", "2014Q3", freq="Q")
 

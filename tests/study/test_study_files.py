@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 from support import ROOT, made_up_data, write_study
 
+from rollcast.planning.planner import plan_study
 from rollcast.study.file import read_study
-from rollcast.study.planning import plan_study
 from rollcast.study.reference import json_schema, reference_page
 
 GP = {"gp": {"type": "deep_gp"}}

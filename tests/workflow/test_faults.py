@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support import command, rollcast, table_bytes, write_study
 
-from rollcast.study.planning import plan_study
+from rollcast.planning.planner import plan_study
 from rollcast.workflow.batches import MOST_JOBS, Batches
 
 # It does whatever a file beside it says, at one origin.

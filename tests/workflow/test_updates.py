@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from support import ROOT, made_up_data, rollcast, table_bytes, write_study
 
-from rollcast.study.history import History
-from rollcast.study.planning import plan_study
+from rollcast.planning.history import History
+from rollcast.planning.planner import plan_study
 from rollcast.workflow.preview import preview
 
 MODELS = {"mean": {"type": "mean"}, "ar": {"type": "arima", "order": [0, 0, 0]}}

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from rollcast.study.history import History
+from rollcast.planning.history import History
 
 
 def unneeded(history: History) -> list[Path]:

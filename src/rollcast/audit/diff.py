@@ -7,7 +7,7 @@ import pandas as pd
 
 from rollcast.audit.runs import Run
 from rollcast.evaluation.accuracy import SCORES
-from rollcast.study.changes import Changes
+from rollcast.planning.changes import Changes
 
 MOST_SHOWN = 12
 COMPARED = {  # the columns that match rows, those that are compared, and the one that ranks them

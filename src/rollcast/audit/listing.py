@@ -7,8 +7,8 @@ from datetime import timedelta
 from pathlib import Path
 
 from rollcast.errors import InputError
+from rollcast.planning.history import LATEST, History, histories
 from rollcast.store.manifest import MANIFEST
-from rollcast.study.history import LATEST, History, histories
 
 
 def list_runs(results: Path) -> Iterator[str]:

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from rollcast.errors import InputError, suggest
+from rollcast.planning.history import LATEST, History, histories
+from rollcast.planning.plan import Fit, Plan, plan_path
 from rollcast.store.draws import StoredFit, read_draws
 from rollcast.store.manifest import MANIFEST, REPORT, read_manifest
 from rollcast.store.snapshots import read_snapshot
-from rollcast.study.history import LATEST, History, histories
-from rollcast.study.plan import Fit, Plan, plan_path
 
 
 @dataclass(frozen=True)

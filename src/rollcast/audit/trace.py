@@ -11,7 +11,7 @@ from rollcast.audit.runs import Run, find_run, runs_under
 from rollcast.data.transforms import periods_lost, transformed
 from rollcast.errors import InputError, some
 from rollcast.evaluation.accuracy import common_sample, samples
-from rollcast.study.plan import WHOLE, Fit, code_path
+from rollcast.planning.plan import WHOLE, Fit, code_path
 
 FILTERS = ("model", "origin", "variable", "horizon", "sample")
 AVERAGES = {"scores", "subsample_scores", "relative_scores", "comparisons", "energy"}

@@ -11,10 +11,10 @@ from rollcast.errors import InputError
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.predictive import predictives
 from rollcast.evaluation.tables import evaluate
+from rollcast.planning.code import evaluation_code, exact_libraries, model_code
+from rollcast.planning.plan import Fit
 from rollcast.store.draws import StoredFit
 from rollcast.store.manifest import faults
-from rollcast.study.code import evaluation_code, exact_libraries, model_code
-from rollcast.study.plan import Fit
 
 TABLE_TOLERANCE = 1e-6  # sums are rounded differently on other CPUs
 # Elsewhere a chain soon takes another path. Each quartile may then be off by this share of the

@@ -131,7 +131,7 @@ def clean(
 ) -> None:
     """List what neither a tagged run nor the latest needs, then offer to remove it."""
     from rollcast.audit.clean import describe, remove, unneeded
-    from rollcast.study.history import histories
+    from rollcast.planning.history import histories
 
     with ExitStack() as locks:
         paths = []

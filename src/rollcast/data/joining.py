@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from rollcast.data.frequencies import FREQUENCY_NAMES, PER_YEAR, frequency_of, periods_per_year
 from rollcast.data.panel import Panel
-from rollcast.data.periods import FREQUENCY_NAMES, PER_YEAR, frequency_of, periods_per_year
 from rollcast.errors import InputError
 
 

@@ -8,10 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from rollcast.data.frequencies import FREQUENCY_NAMES
 from rollcast.errors import InputError
-
-PER_YEAR = {"Y": 1, "Q": 4, "M": 12}
-FREQUENCY_NAMES = {"Y": "annual", "Q": "quarterly", "M": "monthly"}
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -86,14 +84,6 @@ def parse_period(label: str, frequency: str) -> pd.Period:
             f"Write it like {example}."
         )
     return pd.Period(year=spelled.year, month=spelled.month, freq="M").asfreq(frequency)
-
-
-def frequency_of(periods: pd.PeriodIndex) -> str:
-    return str(periods.freqstr[0])
-
-
-def periods_per_year(periods: pd.PeriodIndex) -> int:
-    return PER_YEAR[frequency_of(periods)]
 
 
 def settle_periods(labels: Sequence[Spelled], day_first: bool | None = None) -> pd.PeriodIndex:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.arrays import Floats
-from rollcast.data.periods import periods_per_year
+from rollcast.data.frequencies import periods_per_year
 from rollcast.errors import InputError, suggest
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rollcast.evaluation.forecasts import LOSSES
 from rollcast.evaluation.scores import gaussian_crps
-from rollcast.study.plan import WHOLE, Scoring
+from rollcast.planning.plan import WHOLE, Scoring
 
 SCORES = ["rmse", "mae", "crps"]  # those that have ratios to a baseline
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rollcast.data.periods import PER_YEAR
+from rollcast.data.frequencies import PER_YEAR
 from rollcast.evaluation.convergence import diagnose
 from rollcast.evaluation.energy import energy_scores
 from rollcast.evaluation.forecasts import score_forecast
@@ -17,8 +17,8 @@ from rollcast.evaluation.outlook import annual_averages, events
 from rollcast.evaluation.pools import TrackRecord
 from rollcast.evaluation.predictive import Predictive, derived, pooled, predictives
 from rollcast.evaluation.scores import gaussian_crps
+from rollcast.planning.plan import Fit, Plan
 from rollcast.store.draws import StoredFit
-from rollcast.study.plan import Fit, Plan
 
 Tables = dict[str, pd.DataFrame]
 Reader = Callable[[Fit], StoredFit]

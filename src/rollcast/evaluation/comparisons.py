@@ -11,7 +11,7 @@ import pandas as pd
 from rollcast.arrays import Floats
 from rollcast.evaluation import evidence
 from rollcast.evaluation.accuracy import samples
-from rollcast.study.plan import WHOLE, Plan
+from rollcast.planning.plan import WHOLE, Plan
 
 OVERALL = 0  # as a horizon: each origin's mean loss over the horizons that all models have
 FEWEST_ORIGINS = 5  # for any test at all

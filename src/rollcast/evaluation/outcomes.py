@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from rollcast.arrays import Floats, Integers
+from rollcast.data.frequencies import PER_YEAR
 from rollcast.data.levels import CUMULATIVE, change_between
-from rollcast.data.periods import PER_YEAR
 from rollcast.data.transforms import TRANSFORMS
-from rollcast.study.plan import Plan
+from rollcast.planning.plan import Plan
 
 
 class Outcomes:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rollcast.data.periods import PER_YEAR
+from rollcast.data.frequencies import PER_YEAR
 from rollcast.data.transforms import TRANSFORMS
 from rollcast.evaluation.forecasts import QUANTILES
 from rollcast.evaluation.predictive import Predictive
-from rollcast.study.plan import Plan
+from rollcast.planning.plan import Plan
 
 Rows = Iterator[dict[str, Any]]
 

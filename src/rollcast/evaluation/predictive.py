@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rollcast.arrays import Floats
+from rollcast.data.frequencies import PER_YEAR
 from rollcast.data.levels import extend_levels, quantity_of
-from rollcast.data.periods import PER_YEAR
 from rollcast.store.draws import MEASURES, StoredFit
 
 BATCHES = 4  # at least; a fit with more chains has one batch a chain

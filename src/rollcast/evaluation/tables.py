@@ -16,7 +16,7 @@ from rollcast.evaluation.collect import Collector, Reader, Tables, joined
 from rollcast.evaluation.comparisons import compare
 from rollcast.evaluation.forecasts import LOSSES, QUANTILES
 from rollcast.evaluation.outcomes import Outcomes
-from rollcast.study.plan import WHOLE, Plan
+from rollcast.planning.plan import WHOLE, Plan
 
 CELL = ["model", "variable", "horizon"]
 

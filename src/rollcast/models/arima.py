@@ -2,14 +2,15 @@
 
 import warnings
 from itertools import product
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from pydantic import Field
 
-from rollcast.models.base import Forecast, Model, Window
+from rollcast.fingerprint import unhashed
+from rollcast.models.base import Cost, Forecast, Model, Table, Window
 
 Order = Annotated[int, Field(ge=0, le=24)]
 # An estimate this close to the unit circle sits on the boundary, where AICc means little.
@@ -18,6 +19,8 @@ SMALLEST_ROOT = 1.01
 
 class Arima(Model):
     """ARIMA(p, d, q), with a mean when d = 0. Forecasts take the estimates as known."""
+
+    libraries: ClassVar[tuple[str, ...]] = ("scipy", "statsmodels")
 
     type: Literal["arima"] = "arima"
     order: tuple[Order, Annotated[int, Field(ge=0, le=2)], Order] | Literal["auto"] = "auto"
@@ -32,6 +35,19 @@ class Arima(Model):
         return 6 + (
             2 * self.max_order + self.differences if self.order == "auto" else sum(self.order)
         )
+
+    @unhashed
+    def nests_a_mean(self) -> bool:
+        return (self.differences if self.order == "auto" else self.order[1]) == 0
+
+    @unhashed
+    def cost(self, periods: int, series: int) -> Cost:
+        return Cost(0.3)
+
+    @unhashed
+    def tables(self) -> dict[str, Table]:
+        columns = {"p": "Autoregressive lags.", "d": "Differences.", "q": "Moving-average lags."}
+        return {"orders": Table("The orders of an ARIMA model.", columns)}
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         centre, unit = window.y.mean(), window.y.std(ddof=1)

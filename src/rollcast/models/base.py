@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,8 @@ from numpy.random import Generator
 from pydantic import Field
 
 from rollcast.arrays import Floats
-from rollcast.data.periods import periods_per_year
+from rollcast.data.frequencies import periods_per_year
+from rollcast.fingerprint import unhashed
 from rollcast.settings import Settings
 
 
@@ -46,6 +47,8 @@ class Forecast:
     traces: dict[str, Floats] = field(default_factory=dict)  # each (chain, draw)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # summaries of the fit
     warnings: tuple[str, ...] = ()  # what a reader of this fit must be told
+    # Of a current fit: arrays from which its model can forecast again, with no new sampling.
+    posterior: dict[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def univariate(
@@ -67,23 +70,50 @@ class Forecast:
         return cls(value, location, scale, dof, traces or {}, tables or {}, tuple(warnings))
 
 
-class Model(Settings):
-    """A model is its settings and `fit`. Import heavy libraries inside `fit`: planning skips it."""
+class Cost(NamedTuple):
+    """A guess at what one fit takes, for estimates and for a cluster's reservations."""
 
-    compiled: ClassVar[bool] = False  # its kernels are compiled once, before the fits fan out
+    seconds: float
+    megabytes: float = 0  # besides the worker's own, and the draws'
+
+
+class Table(NamedTuple):
+    """What one of a forecast's tables holds, in words for the run's columns.md."""
+
+    about: str
+    columns: dict[str, str]
+
+
+class Forecaster(Settings):
+    """The settings of anything under a study's `models`, be it fitted here or imported."""
 
     type: str
     series: list[str] | None = Field(None, min_length=1)
     """The study's series that this model sees. By default, all of them."""
-    window: int | Literal["expanding"] | None = None
+    window: Annotated[int, Field(ge=1)] | Literal["expanding"] | None = None
     """This model's window, in place of the study's."""
     draws: int = Field(2000, ge=2, le=1_000_000)
     """Paths to simulate."""
     grid: dict[str, list[Any]] = {}
     """Values to try for other settings. Each combination becomes a model."""
 
+
+class Model(Forecaster):
+    """A model is its settings and `fit`, and declares here all that the pipeline knows of it.
+
+    Import heavy libraries inside `fit`, since planning loads the class alone.
+    """
+
+    # Those that its draws depend on, besides NumPy and pandas. With Numba among them, its kernels
+    # are compiled once before the fits fan out.
+    libraries: ClassVar[tuple[str, ...]] = ()
+
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         raise NotImplementedError
+
+    def as_current(self) -> Self:
+        """The model as it makes the current forecast, which deserves more care than a backtest."""
+        return self
 
     @property
     def shortest_window(self) -> int:
@@ -98,15 +128,25 @@ class Model(Settings):
         """Source files beyond rollcast's that determine the draws, by name."""
         return {}
 
+    @unhashed
+    def nests_a_mean(self) -> bool:
+        """Whether a constant mean is a special case of it, as the Clark-West test requires."""
+        return False
 
-class SampledModel(Model):
-    compiled: ClassVar[bool] = True
+    @unhashed
+    def cost(self, periods: int, series: int) -> Cost:
+        return Cost(0.01)
 
-    chains: int = Field(4, ge=1, le=256)
-    """Independent runs of the sampler. Convergence is judged by how well they agree."""
-    warmup: int = Field(500, ge=0, le=10_000_000)
-    """Sweeps that each chain discards."""
-    draws: int = Field(500, ge=2, le=1_000_000)
-    """Draws that each chain keeps."""
-    thin: int = Field(2, ge=1, le=100_000)
-    """Sweeps for each draw kept."""
+    @unhashed
+    def stored_draws(self) -> int:
+        return self.draws
+
+    @unhashed
+    def tables(self) -> dict[str, Table]:
+        """Those that its forecasts carry. The report draws each figure whose table it finds."""
+        return {}
+
+    @unhashed
+    def quickest(self) -> Self:
+        """The model with the least effort that still loads all of its code."""
+        return self

@@ -5,7 +5,8 @@ from typing import Literal
 from numpy.random import Generator
 from pydantic import Field
 
-from rollcast.models.base import Forecast, Window
+from rollcast.fingerprint import unhashed
+from rollcast.models.base import Cost, Forecast, Window
 from rollcast.models.var import VectorAutoregression
 
 
@@ -25,6 +26,10 @@ class BvarSv(VectorAutoregression):
     """Sweeps that each chain discards."""
     thin: int = Field(1, ge=1, le=100_000)
     """Sweeps for each draw kept."""
+
+    @unhashed
+    def cost(self, periods: int, series: int) -> Cost:
+        return Cost(self.sweeps * self.sweep_seconds(periods, series, linear=True))
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         from rollcast.models.var.gibbs import Design, Part, sample_var

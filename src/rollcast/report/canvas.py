@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from rollcast.data.periods import PER_YEAR
+from rollcast.data.frequencies import PER_YEAR
 from rollcast.evaluation.outcomes import Outcomes
-from rollcast.study.plan import Plan
+from rollcast.planning.plan import Plan
 
 MOST_SHOWN = 12  # models in a figure; the tables hold all
 # Okabe and Ito's colours, then some of Paul Tol's: all are safe for colour-blind readers.

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from rollcast.planning.plan import WHOLE, Plan
 from rollcast.report.verdict import convergence_warnings, verdict
-from rollcast.study.plan import WHOLE, Plan
 
 MOST_VARIABLES, MOST_MODELS = 6, 15
 

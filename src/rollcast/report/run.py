@@ -12,6 +12,7 @@ from rollcast.evaluation.collect import Collector, Reader, Tables
 from rollcast.evaluation.columns import describe_tables
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import summarise
+from rollcast.planning.plan import Plan
 from rollcast.report.canvas import Run
 from rollcast.report.figures import Drawn, write_figures
 from rollcast.report.latex import write_latex
@@ -20,7 +21,6 @@ from rollcast.store.atomic import write_text
 from rollcast.store.manifest import MANIFEST, REPORT, seal
 from rollcast.store.snapshots import read_snapshot
 from rollcast.store.tables import read_tables, write_table
-from rollcast.study.plan import Plan
 
 
 def collect_share(study: Path, plan: Plan, read: Reader, share: int, shares: int) -> Tables:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from rollcast.errors import count, some
 from rollcast.evaluation.comparisons import OVERALL, SHORT
-from rollcast.study.plan import Plan
+from rollcast.planning.plan import Plan
 
 LEVEL = 0.1  # of the Model Confidence Set
 LOSS_NAMES = {"crps": "CRPS", "squared_error": "mean squared error"}

@@ -1,1 +1,1 @@
-"""From a study file to a frozen plan of fits."""
+"""The study file: what it may say, and how it is read."""

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rollcast.data.frequencies import periods_per_year
 from rollcast.data.panel import Panel, Reading, read_panel
-from rollcast.data.periods import periods_per_year
 from rollcast.data.transforms import resolve_transform, transformed
 from rollcast.data.vintages import in_order, is_vintage_matrix, published_in, split_matrix
 from rollcast.errors import InputError

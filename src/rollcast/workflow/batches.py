@@ -2,7 +2,7 @@
 
 import math
 
-from rollcast.study.plan import Fit, Plan
+from rollcast.planning.plan import Fit, Plan
 
 # Snakemake's cost for each job grows with their number. Past this, quick fits share one by default.
 MOST_JOBS, BRIEF_MINUTES = 2000, 0.05

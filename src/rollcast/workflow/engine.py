@@ -14,10 +14,10 @@ from typing import Any
 
 from rich.console import Console
 
+from rollcast.planning.history import LATEST, History
+from rollcast.planning.plan import Fit, Plan, PlannedModel, plan_path
 from rollcast.store.atomic import atomically
 from rollcast.store.manifest import MANIFEST
-from rollcast.study.history import LATEST, History
-from rollcast.study.plan import Fit, Plan, PlannedModel, plan_path
 from rollcast.workflow.batches import Batches
 from rollcast.workflow.failures import JobFailed, print_failures, read_cause, write_log
 from rollcast.workflow.progress import FitProgress, Kind

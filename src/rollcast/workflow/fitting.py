@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rollcast.data.periods import PER_YEAR
+from rollcast.data.frequencies import PER_YEAR
 from rollcast.fingerprint import digest
 from rollcast.models.base import Forecast, Model
+from rollcast.planning.code import exact_libraries
+from rollcast.planning.plan import Fit, Plan, plan_path
+from rollcast.planning.windows import random_stream, training_window
 from rollcast.store.draws import write_draws
 from rollcast.store.snapshots import read_snapshot
-from rollcast.study.code import exact_libraries
-from rollcast.study.plan import Fit, Plan, plan_path
-from rollcast.study.windows import random_stream, training_window
 
 
 @lru_cache(maxsize=8)

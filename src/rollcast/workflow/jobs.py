@@ -11,15 +11,14 @@ import pandas as pd
 from rollcast.errors import InputError
 from rollcast.models.base import Window
 from rollcast.models.registry import parse_model
+from rollcast.planning.code import evaluation_code, library_versions, model_code
+from rollcast.planning.fits import build_digest, fit_keys
+from rollcast.planning.plan import Fit, Plan
 from rollcast.store.draws import DamagedDraws, StoredFit, read_draws
-from rollcast.study.code import evaluation_code, library_versions, model_code
-from rollcast.study.fits import build_digest, fit_keys
-from rollcast.study.plan import Fit, Plan
 from rollcast.workflow.fitting import make_forecast, open_plan, store_fit
 from rollcast.workflow.site import Site
 
 CHANGED = "the code or libraries have changed since this run was planned. Run it again."
-LEAST_EFFORT = {"chains": 1, "warmup": 0, "draws": 2, "particles": 8, "steps": 1}
 
 
 def run_fit(site: Site, fit: Fit) -> None:
@@ -63,9 +62,7 @@ def warm_up(settings: dict[str, Any] | None) -> None:
     """Start a worker; and given a model, fill the cache of kernels by a fit that costs nothing."""
     if not settings:
         return
-    model = parse_model(
-        settings | {name: n for name, n in LEAST_EFFORT.items() if name in settings}
-    )
+    model = parse_model(settings).quickest()
     rng = np.random.default_rng(0)
     periods = pd.period_range("1900Q1", periods=model.shortest_window, freq="Q")
     data = pd.DataFrame(rng.normal(size=(len(periods), 2)), periods, ["a", "b"])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rollcast.errors import InputError
-from rollcast.study.history import History
+from rollcast.planning.history import History
 from rollcast.workflow.engine import Engine
 from rollcast.workflow.failures import JobFailed
 from rollcast.workflow.site import Site

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from rollcast.errors import InputError, some
+from rollcast.inputs.sources import When
+from rollcast.planning.plan import Fit, Plan, code_path
+from rollcast.planning.planner import Planned, plan_study
 from rollcast.store.atomic import PARTIAL, atomically, write_text
 from rollcast.store.manifest import MANIFEST, REPORT
 from rollcast.store.snapshots import read_snapshot, write_snapshot
 from rollcast.store.sources import write_sources
-from rollcast.study.plan import Fit, Plan, code_path
-from rollcast.study.planning import Planned, plan_study
-from rollcast.study.sources import When
 from rollcast.workflow.fitting import store_fit
 
 

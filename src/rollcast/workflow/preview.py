@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from rollcast.errors import InputError, count, some
+from rollcast.models.registry import parse_model
+from rollcast.planning.changes import UPGRADE, Changes
+from rollcast.planning.history import History
+from rollcast.planning.plan import Fit, Plan
+from rollcast.planning.planner import Planned
 from rollcast.store.snapshots import read_snapshot
-from rollcast.study.changes import UPGRADE, Changes
-from rollcast.study.costs import stored_draws
-from rollcast.study.history import History
-from rollcast.study.plan import Fit, Plan
-from rollcast.study.planning import Planned
 from rollcast.workflow.prepare import existing_draws, plan_studies
 
 TOTALS = ("fits_to_run", "fits_reused", "cpu_seconds", "megabytes")
@@ -87,7 +87,7 @@ def _changes(planned: Planned, history: History) -> Changes | None:
 def _megabytes(plan: Plan, label: str) -> float:
     model, fit = plan.models[label], next(iter(plan.fits_by_model[label].values()))
     cells = len(plan.series_of(fit)[1]) * plan.horizons
-    return stored_draws(model.settings) * cells * BYTES_A_DRAW / 1e6
+    return parse_model(model.settings).stored_draws() * cells * BYTES_A_DRAW / 1e6
 
 
 def _totals(parts: dict[str, dict[str, Any]]) -> dict[str, Any]:

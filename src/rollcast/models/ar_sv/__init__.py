@@ -6,7 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, PositiveFloat
 
-from rollcast.models.base import Forecast, SampledModel, Window
+from rollcast.fingerprint import unhashed
+from rollcast.models.base import Cost, Forecast, Window
+from rollcast.models.sampled import SampledModel
 from rollcast.models.streams import each_chain
 
 
@@ -28,6 +30,10 @@ class ArSv(SampledModel):
     @property
     def shortest_window(self) -> int:
         return self.lags + 8
+
+    @unhashed
+    def cost(self, periods: int, series: int) -> Cost:
+        return Cost(self.sweeps * 0.1e-6 * periods)
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         from rollcast.models.ar_sv.sampler import TRACED, new_state, run_chain

@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.random import Generator
 from pydantic import Field, PositiveFloat, model_validator
 
-from rollcast.models.base import Forecast, Model, Window
+from rollcast.fingerprint import unhashed
+from rollcast.models.base import Cost, Forecast, Model, Table, Window
 
 # By depth: the rates of the R package deepgp 1.1.2, innermost first; then the sampler's effort.
 THETA_RATES = {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]}
@@ -23,7 +24,7 @@ SHORT_MODE = 10  # a warp is short if the window travels more outer length scale
 class DeepGp(Model):
     """A Gaussian process whose input is time, warped by up to two latent Gaussian processes."""
 
-    compiled: ClassVar[bool] = True
+    libraries: ClassVar[tuple[str, ...]] = ("numba",)
 
     type: Literal["deep_gp"] = "deep_gp"
     layers: int = Field(2, ge=1, le=3)
@@ -63,6 +64,36 @@ class DeepGp(Model):
     @property
     def shortest_window(self) -> int:
         return 8
+
+    @unhashed
+    def nests_a_mean(self) -> bool:
+        return True
+
+    @unhashed
+    def cost(self, periods: int, series: int) -> Cost:
+        stages, slower = 25, 1 if self.kernel == "squared_exponential" else 15
+        particles = self.chains * max(self.particles, min(self.max_particles, 4 * self.particles))
+        return Cost(stages * particles * self.steps * periods * 0.03e-6 * self.layers * slower)
+
+    @unhashed
+    def stored_draws(self) -> int:
+        return self.chains * self.draws
+
+    @unhashed
+    def quickest(self) -> Self:
+        return self.model_copy(update={"chains": 1, "draws": 2, "particles": 8, "steps": 1})
+
+    @unhashed
+    def tables(self) -> dict[str, Table]:
+        period = {"period": "The period that the row describes."}
+        fitted = {"mean": "The predictive mean.", "sd": "The predictive standard deviation."}
+        speed = {"q10": "The 10% quantile.", "median": "The median.", "q90": "The 90% quantile."}
+        return {
+            "fitted": Table("A deep GP's fit to its own window.", period | fitted),
+            "warp": Table(
+                "A deep GP's speed of warped time, in outer length scales a period.", period | speed
+            ),
+        }
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         from rollcast.models.deep_gp.posterior import new_posterior

@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.random import Generator
 from pydantic import Field, model_validator
 
-from rollcast.models.base import Forecast, Model, Window
+from rollcast.fingerprint import unhashed
+from rollcast.models.base import Cost, Forecast, Model, Table, Window
 
 MAX_STATES = 1024
 
@@ -15,7 +16,7 @@ MAX_STATES = 1024
 class MarkovSwitching(Model):
     """Fitted by maximum likelihood; forecasts take the estimates as known. Regime 0 is lowest."""
 
-    compiled: ClassVar[bool] = True
+    libraries: ClassVar[tuple[str, ...]] = ("numba", "scipy")
 
     type: Literal["markov_switching"] = "markov_switching"
     regimes: int = Field(2, ge=2, le=5)
@@ -34,6 +35,27 @@ class MarkovSwitching(Model):
     @property
     def shortest_window(self) -> int:
         return 2 * self.order + 4 * self.regimes**2
+
+    @unhashed
+    def nests_a_mean(self) -> bool:
+        return True
+
+    @unhashed
+    def cost(self, periods: int, series: int) -> Cost:
+        return Cost(0.5)
+
+    @unhashed
+    def tables(self) -> dict[str, Table]:
+        regimes = {
+            "kind": "filtered, smoothed or forecast.",
+            "period": "The period that the row describes.",
+            "low_regime": "The chance of the lowest regime.",
+        }
+        estimates = {"parameter": "A parameter's name.", "value": "Its estimate."}
+        return {
+            "regimes": Table("A Markov switching model's chance of its lowest regime.", regimes),
+            "estimates": Table("A Markov switching model's estimates.", estimates),
+        }
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         from rollcast.models.markov_switching.estimate import degeneracies, estimate

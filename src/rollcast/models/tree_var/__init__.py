@@ -6,7 +6,8 @@ from typing import Literal
 from numpy.random import Generator
 from pydantic import Field, PositiveFloat
 
-from rollcast.models.base import Forecast, Window
+from rollcast.fingerprint import unhashed
+from rollcast.models.base import Cost, Forecast, Table, Window
 from rollcast.models.var import VectorAutoregression
 
 
@@ -34,6 +35,27 @@ class TreeVar(VectorAutoregression):
     """The fewest observations in a leaf."""
     linear: bool = False
     """Whether to add a linear part under a horseshoe prior. Trees alone cannot extrapolate."""
+
+    @unhashed
+    def cost(self, periods: int, series: int) -> Cost:
+        trees = series * self.trees
+        sweep = self.sweep_seconds(periods, series, self.linear)
+        sweep += trees * (0.25e-6 + 0.5e-9 * periods)
+        return Cost(self.sweeps * sweep, trees * (periods + 600) / 2**20)
+
+    @unhashed
+    def tables(self) -> dict[str, Table]:
+        columns = {
+            "equation": "The target whose equation it is.",
+            "predictor": "A series that is lagged in that equation.",
+            "lag": "The lag of that series.",
+            "pip": "The share of draws in which any tree splits on the predictor.",
+            "pip_spread": "The highest chain's PIP less the lowest's.",
+            "prior_pip": "The PIP that the split prior alone gives to as many splits.",
+            "split_share": "The predictor's share of all splits.",
+            "splits": "The mean number of splits on the predictor.",
+        }
+        return {"pip": Table("Which predictors a tree VAR's target equations use.", columns)}
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         from rollcast.models.tree_var.inclusion import inclusion_table

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from rollcast.models.base import SampledModel
+from rollcast.fingerprint import unhashed
+from rollcast.models.sampled import SampledModel
 
 
 class VectorAutoregression(SampledModel):
@@ -26,3 +27,10 @@ class VectorAutoregression(SampledModel):
     @property
     def shortest_window(self) -> int:
         return self.lags + 12
+
+    @unhashed
+    def sweep_seconds(self, periods: int, series: int, linear: bool) -> float:
+        """A guess, for the errors and any linear part."""
+        slopes = series * self.lags
+        regression = 5e-11 * periods * slopes * min(periods, slopes) if linear else 0
+        return 1e-4 + series * (0.1e-6 * periods + regression)

@@ -9,12 +9,12 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rollcast.evaluation.comparisons import OVERALL
+from rollcast.planning.plan import WHOLE
 from rollcast.report.canvas import Run
 from rollcast.report.figures import Drawn
 from rollcast.report.page import views
 from rollcast.report.verdict import convergence_warnings
 from rollcast.store.manifest import BLANK
-from rollcast.study.plan import WHOLE
 
 
 def render_page(run: Run, figures: Sequence[Drawn], folder: Path) -> str:

@@ -10,9 +10,9 @@ import pandas as pd
 
 from rollcast.evaluation.accuracy import common_sample, samples
 from rollcast.evaluation.comparisons import OVERALL, PARTIAL, TESTS
+from rollcast.planning.plan import WHOLE
 from rollcast.report.canvas import Run
 from rollcast.report.verdict import verdict
-from rollcast.study.plan import WHOLE
 
 Rows = list[dict[str, Any]]
 CELL = ["sample", "variable", "horizon", "model"]

@@ -15,10 +15,10 @@ from rollcast.fingerprint import (
     without_prose,
 )
 from rollcast.models.base import Model
-from rollcast.study.plan import KEY_LENGTH
+from rollcast.planning.plan import KEY_LENGTH
 
 NUMERICAL_LIBRARIES = ("numba", "numpy", "pandas", "scipy", "statsmodels")
-WINDOWS = "rollcast.study.windows"  # makes every fit's training data and random stream
+WINDOWS = "rollcast.planning.windows"  # makes every fit's training data and random stream
 
 
 @cache

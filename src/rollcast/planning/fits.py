@@ -7,12 +7,12 @@ from rollcast.data.transforms import periods_lost
 from rollcast.data.vintages import REVISED
 from rollcast.errors import InputError
 from rollcast.fingerprint import digest
+from rollcast.inputs.checks import refuse_constant
+from rollcast.inputs.sample import Sample
 from rollcast.models.base import Model
+from rollcast.planning.code import library_versions
+from rollcast.planning.plan import KEY_LENGTH, Fit, PlannedModel
 from rollcast.store.formats import DRAW_FORMAT
-from rollcast.study.checks import refuse_constant
-from rollcast.study.code import library_versions
-from rollcast.study.plan import KEY_LENGTH, Fit, PlannedModel
-from rollcast.study.sample import Sample
 from rollcast.study.schema import Study
 
 

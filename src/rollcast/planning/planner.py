@@ -6,24 +6,23 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rollcast.data.periods import frequency_of
+from rollcast.data.frequencies import frequency_of
 from rollcast.data.vintages import REVISED
 from rollcast.errors import InputError, about, some
+from rollcast.inputs.sample import Sample, find_names, select_sample
+from rollcast.inputs.sources import Sources, When
 from rollcast.models.base import Forecast
 from rollcast.models.imported import Imported
+from rollcast.planning.code import library_versions, model_code, model_sources
+from rollcast.planning.fits import plan_fits
+from rollcast.planning.history import History
+from rollcast.planning.imports import import_fits
+from rollcast.planning.plan import Fit, Plan, PlannedModel
+from rollcast.planning.scoring import plan_scoring
 from rollcast.store.snapshots import snapshot_digest
-from rollcast.study.code import library_versions, model_code, model_sources
-from rollcast.study.costs import guess_megabytes, guess_seconds
 from rollcast.study.file import read_study
-from rollcast.study.fits import plan_fits
 from rollcast.study.grids import Variant, expand_grids
-from rollcast.study.history import History
-from rollcast.study.imports import import_fits
-from rollcast.study.plan import Fit, Plan, PlannedModel
-from rollcast.study.sample import Sample, find_names, select_sample
 from rollcast.study.schema import Study
-from rollcast.study.scoring import plan_scoring
-from rollcast.study.sources import Sources, When
 
 MAX_FITS = 1_000_000
 
@@ -98,6 +97,7 @@ def _plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
     window = model.window or study.window
     periods = window if isinstance(window, int) else max(sample.origins) + 1 - sample.start
     size, stored = (len(series), len(targets)) if model.is_multivariate else (1, 1)
+    cost, cells = model.cost(periods, size), stored * study.horizons
     return PlannedModel(
         settings=settings,
         grid=variant.grid,
@@ -105,9 +105,9 @@ def _plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
         series=series if model.is_multivariate else targets,
         targets=targets,
         code=model_code(model),
-        compiled=model.compiled,
-        seconds=round(guess_seconds(settings, periods, size), 3),
-        megabytes=guess_megabytes(settings, periods, size, stored * study.horizons),
+        compiled="numba" in model.libraries,
+        seconds=round(cost.seconds, 3),
+        megabytes=round(450 + cost.megabytes + 160 * model.stored_draws() * cells / 2**20),
     )
 
 

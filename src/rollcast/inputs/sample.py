@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from rollcast.data.frequencies import frequency_of
 from rollcast.data.panel import Panel
-from rollcast.data.periods import frequency_of, parse_period
+from rollcast.data.periods import parse_period
 from rollcast.data.transforms import periods_lost, resolve_transform, transformed
 from rollcast.data.vintages import REVISED, published_in, under_one_name
 from rollcast.errors import InputError, about, some, suggest
-from rollcast.study.checks import Vintage
+from rollcast.inputs.checks import Vintage
 from rollcast.study.schema import Data, Study
 
 

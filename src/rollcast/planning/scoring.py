@@ -2,18 +2,19 @@
 
 from typing import Any
 
+from rollcast.data.frequencies import frequency_of, periods_per_year
 from rollcast.data.levels import CUMULATIVE
-from rollcast.data.periods import frequency_of, parse_period, periods_per_year
+from rollcast.data.periods import parse_period
 from rollcast.data.transforms import resolve_transform
 from rollcast.errors import InputError, about
-from rollcast.study.code import evaluation_code
-from rollcast.study.plan import WHOLE, PlannedModel, Scoring
-from rollcast.study.sample import Sample, find_names
+from rollcast.inputs.sample import Sample, find_names
+from rollcast.inputs.sources import Sources
+from rollcast.models.registry import parse_model
+from rollcast.planning.code import evaluation_code
+from rollcast.planning.plan import WHOLE, PlannedModel, Scoring
 from rollcast.study.schema import Study
-from rollcast.study.sources import Sources
 
 MOST_DRAWN = 6  # by default, since each variable's figures take seconds
-NEST_A_MEAN = {"arima", "markov_switching", "ar_sv", "deep_gp", "bvar_sv", "tree_var"}
 
 
 def plan_scoring(
@@ -51,9 +52,9 @@ def _nested(study: Study, models: dict[str, PlannedModel], baseline: str) -> lis
     if study.nested is not None:
         with about("nested"):
             return find_names(study.nested, list(models), "the models")
-    types = {label: model.settings["type"] for label, model in models.items()}
-    nesting = NEST_A_MEAN if types.get(baseline) == "mean" else set()
-    return [label for label, kind in types.items() if kind in nesting]
+    if baseline not in models or models[baseline].settings["type"] != "mean":
+        return []
+    return [label for label in models if parse_model(models[label].settings).nests_a_mean()]
 
 
 def _pools(study: Study, models: dict[str, PlannedModel]) -> dict[str, dict[str, Any]]:

@@ -8,17 +8,18 @@ import pandas as pd
 
 from rollcast.arrays import Floats
 from rollcast.data.cells import read_grids
+from rollcast.data.frequencies import frequency_of, periods_per_year
 from rollcast.data.numbers import parse_number, settle_decimal
 from rollcast.data.panel import read_panel
-from rollcast.data.periods import frequency_of, parse_period, periods_per_year
+from rollcast.data.periods import parse_period
 from rollcast.errors import InputError, about
 from rollcast.fingerprint import digest
+from rollcast.inputs.sample import Sample
 from rollcast.models.base import Forecast
 from rollcast.models.imported import Imported
+from rollcast.planning.fits import build_digest, fit_keys
+from rollcast.planning.plan import Fit, PlannedModel
 from rollcast.store.formats import DRAW_FORMAT
-from rollcast.study.fits import build_digest, fit_keys
-from rollcast.study.plan import Fit, PlannedModel
-from rollcast.study.sample import Sample
 
 NEEDED = {"origin", "horizon", "value"}
 

@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from rollcast.errors import InputError, suggest
-from rollcast.study.plan import Plan, plan_path
+from rollcast.planning.plan import Plan, plan_path
 
 LOG, LATEST = "runs.jsonl", "latest"
 

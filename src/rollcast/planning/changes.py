@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rollcast.errors import count, some
-from rollcast.study.plan import Fit, Plan
+from rollcast.planning.plan import Fit, Plan
 
 Vintages = dict[str, pd.DataFrame]
 UPGRADE = "an upgrade"

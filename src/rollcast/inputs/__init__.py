@@ -1,0 +1,1 @@
+"""The data that a study uses: its files, series, periods, origins and vintages."""
