@@ -106,7 +106,7 @@ def fit(
             "horizons must be positive; grid, series, window and imports need a study."
         )
     frame = frame if model.is_multivariate else frame[names]
-    _check_window(frame, model.shortest_window)
+    _check_window(frame, names, model.shortest_window)
     rng = random_stream(seed, str(frame.index[-1]), None if model.is_multivariate else names[0])
     with parallel_config("threading", n_jobs=cores):
         forecast = checked(model.fit(Window(frame, tuple(names)), horizons, rng))
@@ -128,14 +128,14 @@ def _by_period(data: pd.Series | pd.DataFrame) -> pd.DataFrame:
     return frame.reindex(pd.period_range(present.min(), present.max()))
 
 
-def _check_window(frame: pd.DataFrame, shortest: int) -> None:
+def _check_window(frame: pd.DataFrame, targets: list[str], shortest: int) -> None:
     if len(frame) < shortest:
         raise InputError(
             f"the data is too short: it has {len(frame)} periods, and this model needs {shortest}."
         )
     vintage = Vintage("the data", frame, dict.fromkeys(frame, "level"))
     vintage.refuse_gaps(list(frame), 0, len(frame))
-    for name in frame:
+    for name in targets:
         refuse_constant(frame[name].to_numpy(), name, str(frame.index[0]), str(frame.index[-1]))
 
 

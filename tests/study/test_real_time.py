@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from support import Backtest, made_up_data, write_study
 
+from rollcast.errors import InputError
 from rollcast.planning.planner import plan_study
 
 ORIGINS = pd.period_range("2012Q1", "2014Q3", freq="Q")
@@ -92,3 +93,31 @@ def test_a_folder_of_vintages_with_a_renamed_series(tmp_path):
     assert (
         "M2 is called money" in plan.notes[1] and "no vintage are left out: 2014Q1" in plan.notes[2]
     )
+
+
+def test_a_quarterly_vintage_of_a_monthly_series_is_from_the_middle_month(tmp_path):
+    jobs = made_up_data(160)["gdp"].set_axis(pd.period_range("2000-01", periods=160, freq="M"))
+    matrix = pd.DataFrame({"JOBS12Q4": jobs[:"2012-10"], "JOBS13Q1": jobs[:"2013-01"]})
+    data = {"vintages": "data.csv", "series": {"JOBS": "growth"}}
+    study = write_study(tmp_path, matrix, data=data, origins={"first": "2012-10"})
+    fits = plan_study(study, tmp_path).plan.fits
+    assert {fit.origin: fit.vintage for fit in fits} == {"2012-10": "2012Q4", "2013-01": "2013Q1"}
+
+
+def test_a_file_named_for_a_quarter_is_not_seen_before_its_end(tmp_path):
+    jobs = made_up_data(160)["gdp"].set_axis(pd.period_range("2000-01", periods=160, freq="M"))
+    (tmp_path / "files").mkdir()
+    jobs[:"2013-02"].to_csv(tmp_path / "files/2013Q1.csv")
+    data = {"vintages": "files", "series": {"gdp": "growth"}}
+    study = write_study(tmp_path, data=data, origins={"first": "2012-10"})
+    assert {fit.origin for fit in plan_study(study, tmp_path).plan.fits} == {"2013-02"}
+
+
+def test_only_a_target_has_to_vary(tmp_path):
+    table = made_up_data().assign(dummy=[0] * 59 + [1])
+    data = {"path": "data.csv", "series": {"gdp": "growth", "dummy": "level"}}
+    settings = {"data": data, "models": {"var": {"type": "bvar_sv"}}}
+    study = write_study(tmp_path, table, targets="gdp", **settings)
+    assert len(plan_study(study, tmp_path).plan.fits) == 4
+    with pytest.raises(InputError, match="dummy is constant"):
+        plan_study(write_study(tmp_path, table, **settings), tmp_path)

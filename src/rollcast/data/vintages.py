@@ -26,8 +26,14 @@ _FILE = re.compile(
 
 
 def published_in(label: str, frequency: str) -> pd.Period:
-    """A date coarser than the data counts as its end, so that nothing is seen early."""
-    return pd.Period(label).asfreq(frequency, how="end")
+    """A month counts as its last day, so that nothing is seen early.
+
+    A quarter is the Philadelphia Fed's label for what was known in its middle month.
+    """
+    date = pd.Period(label)
+    if "Q" in label:
+        date = date.asfreq("M", how="end") - 1
+    return date.asfreq(frequency, how="end")
 
 
 def is_vintage_matrix(panel: Panel) -> bool:
@@ -69,7 +75,8 @@ def file_date(name: str) -> str:
     if not (match := _FILE.search(PurePath(name).stem.upper())):
         raise InputError(f"{name} has no vintage in its name. Name it like 2026-02-QD.csv.")
     year, quarterly, quarter, month, day = match.groups()
-    label = f"{year}Q{quarter}" if quarterly else f"{year}-{int(month):02}"
+    # A file that is named for a quarter could be from any day of it.
+    label = f"{year}-{3 * int(quarter) if quarterly else int(month):02}"
     return _checked(f"{label}-{day}" if day else label, name)
 
 

@@ -31,8 +31,9 @@ def plan_fits(
             span, vintage = (periods[first], periods[last]), sample.vintages[date]
             vintage.refuse_gaps(series, first, last)
             inputs = hashlib.sha256(" ".join([base, periods[origin], *span, date]).encode())
-            for name in series:
+            for name in targets:  # a constant predictor is merely idle
                 refuse_constant(vintage.data[name][first : last + 1], name, *span)
+            for name in series:
                 # Published values, since logarithms differ in the last bit between CPUs.
                 inputs.update(vintage.published[name][first - lost[name] : last + 1].data)
             keys = fit_keys(inputs.hexdigest(), build)
