@@ -49,11 +49,9 @@ def _measure(data, kind, settings, shorter):
     rollcast.fit(data.head(100), kind, targets=list(data)[:1], **settings | least)
     seconds = cpu_seconds(lambda: fit(**shorter))
     if shorter:
-        sweeps = model.chains * (model.warmup + model.draws * model.thin)
+        sweeps, thin = model.chains * model.first_effort.sweeps, model.first_effort.thin
         set_up = cpu_seconds(lambda: fit(**least))
-        seconds = (
-            (seconds - set_up) * sweeps / (shorter["warmup"] + model.thin * (shorter["draws"] - 2))
-        )
+        seconds = (seconds - set_up) * sweeps / (shorter["warmup"] + thin * (shorter["draws"] - 2))
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
 
 

@@ -13,7 +13,7 @@ from arviz_stats.base import array_stats
 
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import resolve_transform, transformed
-from rollcast.models.var.gibbs import Design, new_design
+from rollcast.models.var.design import Design, new_design
 
 PEERS = Path(__file__).parent / "peers"
 QUARTERLY, MONTHLY = "fred-qd/2026-02-QD.csv", "fred-md/2026-02-MD.csv"

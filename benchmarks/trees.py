@@ -15,7 +15,8 @@ from benchmarks.support import (
 )
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.trees import Trees
-from rollcast.models.var.gibbs import new_design, start_errors, sweep
+from rollcast.models.var.design import new_design
+from rollcast.models.var.gibbs import start_errors, sweep
 
 SWEEPS = 30_000
 BART = TreeVar(

@@ -15,7 +15,8 @@ from benchmarks.support import (
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.trees import Trees
-from rollcast.models.var.gibbs import new_design, start_errors, sweep
+from rollcast.models.var.design import new_design
+from rollcast.models.var.gibbs import start_errors, sweep
 from rollcast.models.var.minnesota import MinnesotaLinear
 
 WARMUP = 500

@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 from support import AGREES, largest_z, window_of
 
 from rollcast.models.ar_sv import ArSv
-from rollcast.models.ar_sv.sampler import DRIFT, TRACED, new_state, run_chain
+from rollcast.models.ar_sv.sampler import DRIFT, ArSampler
 
 
 def test_ar_sv_follows_a_fall_in_volatility_and_shrugs_off_an_outlier(rng):
@@ -17,12 +17,13 @@ def test_ar_sv_follows_a_fall_in_volatility_and_shrugs_off_an_outlier(rng):
 
 
 def test_a_drifting_mean_keeps_the_joint_distribution(rng):
-    state = new_state(ArSv(lags=0, drift=1.0, tails="normal"), np.zeros(6), 4, 1)
+    sampler = ArSampler(ArSv(lags=0, drift=1.0, tails="normal"), window_of(np.arange(6.0)))
+    state = sampler.state
     volatility = state.volatility._replace(prior=state.volatility.prior._replace(level_sd=0.5))
-    state, regression, visited = state._replace(volatility=volatility), state.regression, []
+    sampler.state, regression, visited = state._replace(volatility=volatility), state.regression, []
     for _ in range(40_000):
         state.y[:] = rng.normal(regression.fit, volatility.precision**-0.5)
-        run_chain(state, 0, 1, np.empty((1, 4, 1)), np.empty((1, len(TRACED))), rng)
+        sampler.sample(np.ones(1, int), rng)
         visited.append([*regression.fit[0, [0, -1]], regression.coefficients[0, DRIFT]])
     loading = rng.normal(0, 0.5, (40_000, 1))
     means = rng.normal(size=(40_000, 1)) + loading * rng.normal(size=(40_000, 6)).cumsum(axis=1)

@@ -9,7 +9,7 @@ from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.forest import cut_points
 from rollcast.models.tree_var.inclusion import prior_inclusion
 from rollcast.models.tree_var.trees import Trees
-from rollcast.models.var.gibbs import Design
+from rollcast.models.var.design import Design
 
 LAG, SOURCE = np.array([1, 1, 2]), np.array([0, 1, 0])
 OWN = SOURCE == 0
@@ -17,7 +17,7 @@ OWN = SOURCE == 0
 
 def one_equation(predictors, y, **settings):
     size = predictors.shape[1]
-    design = Design(y[None], predictors, predictors[0], LAG[:size], SOURCE[:size], np.array([0]))
+    design = Design(y[None], predictors, LAG[:size], SOURCE[:size], np.array([0]))
     return Trees(TreeVar(warmup=0, **settings), design)
 
 
@@ -181,7 +181,7 @@ def test_counts_fits_and_predictions_do_not_drift(rng):
         trees.update(y[None], np.full((1, 70), 50.0), rng)
     used = [rule[1] for tree in range(30) for rule in rules_of(trees.forests, tree)]
     assert trees.prior.splits.counts[0].tolist() == np.bincount(used, minlength=3).tolist()
-    assert [trees.predict(row)[0] for row in x] == pytest.approx(trees.fit[0], abs=1e-3)
+    assert trees.predict(x)[:, 0] == pytest.approx(trees.fit[0], abs=1e-3)
 
 
 def test_prior_inclusion_matches_simulation(rng):

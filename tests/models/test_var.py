@@ -3,9 +3,10 @@ import pytest
 from support import AGREES, DISAGREES, largest_z, window_of
 
 from rollcast.models.bvar_sv import BvarSv
+from rollcast.models.information import with_empty_future
 from rollcast.models.tree_var import TreeVar
-from rollcast.models.var.gibbs import new_design, simulate, start_errors
-from rollcast.models.var.linear import HorseshoeLinear, Linear
+from rollcast.models.var.design import new_design
+from rollcast.models.var.linear import HorseshoeLinear
 from rollcast.models.var.minnesota import MinnesotaLinear
 
 SLOPES = np.array([[0.5, 0.2, -0.3, 0.0], [-0.4, 0.3, 0.1, 0.25]])  # lag 1, then lag 2
@@ -38,15 +39,21 @@ def covariances(paths):
 
 def test_paths_of_a_known_var_have_its_moments(rng):
     y = 3 * known_var(30, rng)
-    design = new_design(y, 2, [0, 1])
-    part = Linear(design, np.ones((2, 4)))
-    part.state.coefficients[:] = np.column_stack([SLOPES, np.ones(2)])
-    model = BvarSv(factors=1, volatility="constant", tails="normal", noise_floor=0)
-    errors = start_errors(model, design, 4, rng)
-    errors.loadings[:], errors.volatility.level[:2] = LOADINGS, np.log(OWN_VARIANCES)
-    value, location, scale = np.stack(
-        [simulate(design.latest, [part], errors, 5, rng) for _ in range(20_000)], axis=1
-    )
+    model = BvarSv(lags=2, tails="normal", draws=20_000)
+    levels = np.log([*OWN_VARIANCES, 1])
+    posterior = {
+        "columns": [0, 1],
+        "targets": [0, 1],
+        "centre": np.zeros(2),
+        "unit": np.ones(2),
+        "floor": np.zeros(2),
+        "coefficients": [np.column_stack([SLOPES, np.ones(2)])],
+        "loadings": [LOADINGS],
+        "volatility": [[[level, level, 0, 0, np.inf, 0] for level in levels]],
+    }
+    one_chain = {name: np.array([array]) for name, array in posterior.items()}
+    forecast = model.forecast(one_chain, with_empty_future(window_of(y).data, 5), rng)
+    value, location, scale = forecast.value[0], forecast.location[0], forecast.scale[0]
     means, exact = exact_moments(y, 5)
     assert value.mean(axis=0) == pytest.approx(means, abs=0.05)
     assert covariances(value) == pytest.approx(exact, abs=0.08)

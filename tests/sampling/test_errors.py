@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from support import AGREES, DISAGREES, largest_z
 
-from rollcast.sampling.factors import new_errors, simulate_error_variances, update_errors
+from rollcast.sampling.factors import new_errors, update_errors
+from rollcast.sampling.future import named, next_inflation, next_log_variance
 from rollcast.sampling.tails import new_tails
 from rollcast.sampling.volatility import VolatilityPrior, new_volatility
 
@@ -102,14 +103,18 @@ def test_rescaling_factors_outside_the_gibbs_scheme_is_seen(rng):
 
 
 def test_future_log_variances_have_the_moments_of_an_autoregression(rng):
-    state = new_errors(
-        new_volatility(PRIOR, new_tails("student", 1, PERIODS, 4), 1), np.zeros(1), rng
-    )
-    state.volatility.level[0], state.volatility.log_variance[0, -1] = -1, 2
-    variances = np.empty((20_000, 2, 1, 5))
-    for draw in variances:
-        simulate_error_variances(state, draw, rng)
-    h, decay = np.log(variances[:, 0, 0]), 0.8 ** np.arange(1, 6)
-    assert h.mean(axis=0) == pytest.approx(-1 + 3 * decay, abs=0.02)
-    assert h.var(axis=0) == pytest.approx(0.09 * (1 - decay**2) / (1 - 0.64), rel=0.05)
-    assert np.mean(variances[:, 1] / variances[:, 0]) == pytest.approx(1, abs=0.01)
+    volatility = named(np.tile([2, -1, 0.8, 0.3, np.inf, 0], (20_000, 1)))
+    h = volatility["last_log_variance"]
+    for decay in 0.8 ** np.arange(1, 6):
+        h = next_log_variance(volatility, h, rng)
+        assert h.mean() == pytest.approx(-1 + 3 * decay, abs=0.02)
+        assert h.var() == pytest.approx(0.09 * (1 - decay**2) / (1 - 0.64), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("tails", "mean"),
+    [("normal", 1), ("student", 1), ("outliers", 0.9 + 0.1 * np.mean(np.arange(2, 21) ** 2))],
+)
+def test_future_inflation_has_its_mean(tails, mean, rng):
+    volatility = named(np.tile([0, 0, 0, 0, 10, 0.1], (200_000, 1)))
+    assert next_inflation(volatility, tails, rng).mean() == pytest.approx(mean, rel=0.02)

@@ -73,6 +73,7 @@ COLUMNS = {
     "problems": "Why the fit is flagged; empty if it is not.",
     "equation predictor lag": "A target's equation, and a lagged series in it.",
     "pip": "The share of draws in which any tree splits on the predictor.",
+    "pip_error split_share_error": "The Monte Carlo standard error of the PIP, and of the share.",
     "pip_spread": "The highest chain's PIP less the lowest's.",
     "prior_pip": "The PIP that the split prior alone gives to as many splits.",
     "splits split_share": "The mean number of splits on the predictor, and its share of all.",

@@ -1,44 +1,64 @@
 """A linear Bayesian VAR with factor stochastic volatility (Kastner and Huber 2020)."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from numpy.random import Generator
+import numpy as np
 from pydantic import Field
 
+from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Window
+from rollcast.models.base import Cost
+from rollcast.models.driver import Arrays
+from rollcast.models.mcmc import Effort
 from rollcast.models.var import VectorAutoregression
+from rollcast.models.var.design import Design
+
+if TYPE_CHECKING:
+    from rollcast.models.var.gibbs import Part
 
 
 class BvarSv(VectorAutoregression):
     """A linear VAR whose coefficients shrink towards zero. Explosive draws are kept."""
 
+    usual_effort: ClassVar[Effort] = Effort(warmup=250, draws=500, thin=1)
+
     type: Literal["bvar_sv"] = "bvar_sv"
     prior: Literal["minnesota", "horseshoe"] = "minnesota"
-    """On the coefficients."""
+    """The prior that shrinks the coefficients."""
     lambda_shape: float = Field(1.0, ge=0.01)
-    """Of the Gamma prior on the Minnesota prior's lambda1 and lambda2."""
+    """The shape of the Gamma prior on the Minnesota prior's lambda1 and lambda2."""
     lambda_rate: float = Field(1.0, gt=0)
-    """Its rate."""
+    """The rate of the Gamma prior on lambda1 and lambda2. A higher one shrinks more."""
     noise_floor: float = Field(0.25, ge=0, le=1)
     """The least sd of a series' own error, as a share of its autoregression's typical error."""
-    warmup: int = Field(250, ge=0, le=10_000_000)
-    """Sweeps that each chain discards."""
-    thin: int = Field(1, ge=1, le=100_000)
-    """Sweeps for each draw kept."""
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
-        return Cost(self.sweeps * self.sweep_seconds(periods, series, linear=True))
+        sweeps = self.chains * self.first_effort.sweeps
+        seconds = sweeps * self.sweep_seconds(periods, series, linear=True)
+        return Cost(seconds, self.megabytes(series))
 
-    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.var.gibbs import Design, Part, sample_var
+    def draw_bytes(self, series: int) -> int:
+        return super().draw_bytes(series) + 4 * self.lags * series**2
+
+    def new_parts(self, design: Design) -> list["Part"]:
         from rollcast.models.var.linear import HorseshoeLinear
         from rollcast.models.var.minnesota import MinnesotaLinear
 
-        def new_parts(design: Design, chain: int) -> list[Part]:
-            if self.prior == "horseshoe":
-                return [HorseshoeLinear(design)]
-            return [MinnesotaLinear(design, self.lambda_shape, self.lambda_rate)]
+        if self.prior == "horseshoe":
+            return [HorseshoeLinear(design)]
+        return [MinnesotaLinear(design, self.lambda_shape, self.lambda_rate)]
 
-        return sample_var(self, new_parts, window, horizons, rng)
+    def conditional_mean(self, posterior: Arrays, predictors: Floats) -> Floats:
+        from rollcast.models.var.linear import linear_mean
+
+        return linear_mean(posterior, predictors)
+
+    def equation_traces(self, posterior: Arrays) -> dict[str, Floats]:
+        own_first_lag = posterior["coefficients"].diagonal(axis1=2, axis2=3)
+        traces = {"own_first_lag": own_first_lag}
+        if self.prior == "minnesota":
+            logs = np.log(posterior["lambdas"])
+            traces["log_lambda1"] = np.broadcast_to(logs[..., :1], own_first_lag.shape)
+            traces["log_lambda2"] = np.broadcast_to(logs[..., 1:], own_first_lag.shape)
+        return traces

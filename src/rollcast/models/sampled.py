@@ -1,38 +1,83 @@
-"""What the models that are fitted by a sampler share."""
+"""What the models that are fitted by a sampler share: they sample, then forecast."""
 
+from dataclasses import replace
+from functools import partial
 from typing import ClassVar, Self
 
+import pandas as pd
+from numpy.random import Generator
 from pydantic import Field
 
+from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Model
+from rollcast.models.base import Forecast, Model, Window
+from rollcast.models.driver import Arrays, Chain, run_to_tolerance
+from rollcast.models.information import with_empty_future
+
+CURRENT_TOLERANCE = 0.05
 
 
 class SampledModel(Model):
+    """A subclass gives `new_chain`, `forecast` and `setting_to_raise`, and the driver runs it.
+
+    A posterior is the chains' draws, each array with the chain as its first axis.
+    """
+
     libraries: ClassVar[tuple[str, ...]] = ("numba", "scipy")
 
     chains: int = Field(4, ge=1, le=256)
-    """Independent runs of the sampler. Convergence is judged by how well they agree."""
-    warmup: int = Field(500, ge=0, le=10_000_000)
-    """Sweeps that each chain discards."""
-    draws: int = Field(500, ge=2, le=1_000_000)
-    """Draws that each chain keeps."""
-    thin: int = Field(2, ge=1, le=100_000)
-    """Sweeps for each draw kept."""
+    """Independent runs of the sampler. The Monte Carlo error is judged by how well they agree."""
+    tolerance: float = Field(0.05, ge=0.005, le=1)
+    """Sampling stops at this Monte Carlo error of centre and spread, in predictive sds."""
+    keep_posterior: bool = False
+    """Whether a fit keeps its posterior draws, as the current forecast always does."""
 
-    @property
-    def sweeps(self) -> int:
-        """Of all chains together."""
-        return self.chains * (self.warmup + self.draws * self.thin)
+    def new_chain(self, window: Window, rng: Generator) -> Chain:
+        raise NotImplementedError
+
+    def forecast(self, posterior: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
+        """Paths through the empty periods at the end of the information."""
+        raise NotImplementedError
+
+    def setting_to_raise(self) -> str:
+        """The one that gives more work to a fit that missed its tolerance."""
+        raise NotImplementedError
+
+    def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
+        """Parameters for the convergence table, each with the (chain, draw) of the forecast."""
+        return {}
+
+    def tables_of(self, posterior: Arrays, window: Window) -> dict[str, pd.DataFrame]:
+        """The summaries of a fit that `tables` declares."""
+        return {}
+
+    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
+        information = with_empty_future(window.data, horizons)
+        posterior, forecast, error = run_to_tolerance(
+            partial(self.new_chain, window),
+            lambda posterior, stream: self.forecast(posterior, information, stream),
+            self.chains,
+            self.tolerance,
+            rng,
+        )
+        return replace(
+            forecast,
+            traces=self.traces_of(posterior, window),
+            tables=self.tables_of(posterior, window),
+            warnings=() if error <= self.tolerance else (self._flag(),),
+            posterior=posterior if self.keep_posterior else {},
+        )
+
+    def as_current(self) -> Self:
+        tolerance = min(self.tolerance, CURRENT_TOLERANCE)
+        return self.model_copy(update={"tolerance": tolerance, "keep_posterior": True})
 
     @unhashed
     def nests_a_mean(self) -> bool:
         return True
 
-    @unhashed
-    def stored_draws(self) -> int:
-        return self.chains * self.draws
-
-    @unhashed
-    def quickest(self) -> Self:
-        return self.model_copy(update={"chains": 1, "warmup": 0, "draws": 2, "thin": 1})
+    def _flag(self) -> str:
+        if self.chains == 1:
+            return "the forecast is unreliable, since one chain cannot be checked: raise `chains`"
+        setting = self.setting_to_raise()
+        return f"the forecast is unreliable, since it depends on the seed: raise `{setting}`"

@@ -19,7 +19,6 @@ from rollcast.sampling.metropolis import accept
 from rollcast.sampling.volatility import (
     Volatility,
     level_evidence,
-    simulate_variances,
     update_volatility,
 )
 
@@ -161,10 +160,3 @@ def _rescale_factor(state: Errors, j: int, rng: Generator) -> None:
             state.factors[j, t] /= scale
             volatility.log_variance[series + j, t] -= shift
             volatility.precision[series + j, t] *= scale**2
-
-
-@kernel
-def simulate_error_variances(state: Errors, variances: Floats, rng: Generator) -> None:
-    """Fill (2, series + factors, horizons) with future variances, before and after inflation."""
-    for row in range(variances.shape[1]):
-        simulate_variances(state.volatility, row, variances[0, row], variances[1, row], rng)

@@ -97,13 +97,3 @@ def _update_outliers(tails: Tails, row: int, periods: int, rng: Generator) -> No
         tails.inflation[row, t] = 1 / sizes.precision[index(tails.scratch[t])]
         outliers += tails.scratch[t] > 0
     tails.outlier_chance[row] = rng.beta(outliers, tails.prior_periods + periods - outliers)
-
-
-@step
-def draw_inflation(tails: Tails, row: int, rng: Generator) -> float:
-    """A future period's inflation."""
-    if tails.kind == STUDENT:
-        return (tails.dof[row] - 2) / (2 * rng.standard_gamma(tails.dof[row] / 2))
-    if tails.kind == OUTLIERS and rng.random() < tails.outlier_chance[row]:
-        return float(2 + int((LARGEST_OUTLIER - 1) * rng.random())) ** 2
-    return 1.0

@@ -17,7 +17,7 @@ from rollcast.sampling.jit import index, step
 from rollcast.sampling.lanes import load, store
 from rollcast.sampling.metropolis import accept
 from rollcast.sampling.mixture import Mixture, draw_components, log_chi_square
-from rollcast.sampling.tails import Tails, draw_inflation, update_tails
+from rollcast.sampling.tails import Tails, update_tails
 
 # Added to a squared shock before its logarithm. Shocks are in units of their series' sd, so this
 # matters only where one is exactly zero, as when a policy rate stays put.
@@ -184,16 +184,3 @@ def level_evidence(state: Volatility, row: int) -> tuple[float, float]:
         score += (1 - phi) * (h[t + 1] - phi * h[t])
     precision = 1 - phi**2 + (h.size - 1) * (1 - phi) ** 2
     return precision / state.shock_sd[row] ** 2, score / state.shock_sd[row] ** 2
-
-
-@step
-def simulate_variances(
-    state: Volatility, row: int, ordinary: Floats, inflated: Floats, rng: Generator
-) -> None:
-    """The next periods' variances, before and after inflation."""
-    h, level = state.log_variance[row, -1], state.level[row]
-    for t in range(ordinary.size):
-        h = level + state.persistence[row] * (h - level)
-        h += state.shock_sd[row] * rng.standard_normal()
-        ordinary[t] = math.exp(h)
-        inflated[t] = ordinary[t] * draw_inflation(state.tails, row, rng)

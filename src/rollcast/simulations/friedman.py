@@ -8,7 +8,8 @@ from numpy.random import Generator
 from rollcast.arrays import Floats
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.trees import Trees
-from rollcast.models.var.gibbs import Design, start_errors, sweep
+from rollcast.models.var.design import Design
+from rollcast.models.var.gibbs import start_errors, sweep
 
 ROWS, TEST_ROWS = 100, 200
 WARMUP, DRAWS, THIN = 2000, 100, 20
@@ -34,11 +35,11 @@ def regression_error(data: Friedman, prior: Literal["uniform", "dart"], rng: Gen
     )
     centre, unit, size = data.y.mean(), data.y.std(ddof=1), data.x.shape[1]
     y, alone = (data.y[None] - centre) / unit, np.zeros(1, int)
-    design = Design(y, data.x, data.x[0], np.ones(size, int), np.arange(size), alone)
+    design = Design(y, data.x, np.ones(size, int), np.arange(size), alone)
     trees, errors = Trees(model, design), start_errors(model, design, 1, rng)
     total = np.zeros(TEST_ROWS)
     for sweeps in range(1 - WARMUP, 1 + DRAWS * THIN):
         sweep(y, [trees], errors, rng)
         if sweeps > 0 and sweeps % THIN == 0:
-            total += [trees.predict(row)[0] for row in data.test_x]
+            total += trees.predict(data.test_x)[:, 0]
     return float(np.sqrt(np.mean((centre + unit * total / DRAWS - data.test_mean) ** 2)))

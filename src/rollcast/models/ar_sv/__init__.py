@@ -2,24 +2,25 @@
 
 from typing import Literal
 
-import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from pydantic import Field, PositiveFloat
 
+from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Window
-from rollcast.models.sampled import SampledModel
-from rollcast.models.streams import each_chain
+from rollcast.models.driver import Arrays
+from rollcast.models.mcmc import MarkovChainModel, Sampler
 
 
-class ArSv(SampledModel):
+class ArSv(MarkovChainModel):
     """y_t = c_t + a_1 y_t-1 + ... + a_p y_t-p + a shock with stochastic volatility."""
 
     type: Literal["ar_sv"] = "ar_sv"
     lags: int = Field(2, ge=0, le=60)
-    """p."""
+    """How many of the series' own past values enter its mean."""
     coefficient_sd: PositiveFloat = 0.5
-    """a_l ~ N(0, (coefficient_sd / l)^2)."""
+    """The prior sd of the first lag's coefficient. That of lag l is this divided by l."""
     drift: float = Field(0.02, ge=0)
     """c_t is a random walk whose sd over a year is |N(0, drift^2)| sds of y. 0 keeps it fixed."""
     tails: Literal["normal", "student", "outliers"] = "student"
@@ -33,25 +34,30 @@ class ArSv(SampledModel):
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
-        return Cost(self.sweeps * 0.1e-6 * periods)
+        return Cost(self.chains * self.first_effort.sweeps * 0.1e-6 * periods)
 
-    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.ar_sv.sampler import TRACED, new_state, run_chain
+    def draw_bytes(self, series: int) -> int:
+        return 8 * (self.lags + 8)
 
-        centre, unit = window.y.mean(), window.y.std(ddof=1)
-        paths = np.empty((self.chains, self.draws, 4, horizons))
-        traces = np.empty((self.chains, self.draws, len(TRACED)))
+    def new_sampler(self, window: Window, rng: Generator) -> Sampler:
+        from rollcast.models.ar_sv.sampler import ArSampler
 
-        def run(chain: int, stream: Generator) -> None:
-            state = new_state(self, (window.y - centre) / unit, window.periods_per_year, horizons)
-            run_chain(state, self.warmup, self.thin, paths[chain], traces[chain], stream)
+        return ArSampler(self, window)
 
-        each_chain(run, self.chains, rng)
-        value, location, scale, dof = np.moveaxis(paths, 2, 0)
-        return Forecast.univariate(
-            centre + unit * value,
-            centre + unit * location,
-            unit * scale,
-            dof,
-            traces=dict(zip(TRACED, np.moveaxis(traces, 2, 0), strict=True)),
-        )
+    def forecast(self, posterior: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
+        from rollcast.models.ar_sv.paths import simulate_ar
+
+        return simulate_ar(self, posterior, information, rng)
+
+    def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
+        from rollcast.sampling.future import named
+
+        volatility = named(posterior["volatility"])
+        traces = {
+            "sum_of_lags": posterior["slopes"].sum(axis=-1),
+            "last_intercept": posterior["last_intercept"],
+            "last_log_variance": volatility["last_log_variance"],
+            "persistence": volatility["persistence"],
+            "volatility_sd": volatility["shock_sd"],
+        }
+        return {name: self.for_each_path(trace) for name, trace in traces.items()}

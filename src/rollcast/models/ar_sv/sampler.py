@@ -4,15 +4,17 @@ The intercept is c + w * walk_t, with a standard random walk from 0, so that w i
 regression coefficient (Fruehwirth-Schnatter and Wagner 2010).
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from rollcast.arrays import Floats
+from rollcast.arrays import Floats, Integers
 from rollcast.models.ar_sv import ArSv
+from rollcast.models.base import Window
+from rollcast.models.driver import Arrays
 from rollcast.sampling.autoregression import draw_path
+from rollcast.sampling.future import RECORDED, record_volatility
 from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.regression import (
     Regressions,
@@ -20,29 +22,26 @@ from rollcast.sampling.regression import (
     predictor_cell,
     update_regressions,
 )
-from rollcast.sampling.tails import STUDENT, new_tails
+from rollcast.sampling.tails import new_tails
 from rollcast.sampling.volatility import (
     Volatility,
     VolatilityPrior,
     new_volatility,
-    simulate_variances,
     update_volatility,
 )
 
 INTERCEPT, DRIFT, FIRST_LAG = range(3)  # columns of the regression
-TRACED = ("sum_of_lags", "last_intercept", "last_log_variance", "persistence", "volatility_sd")
 
 
 class State(NamedTuple):
     y: Floats  # (1, periods)
-    recent: Floats  # (lags + horizons,): the last observations, then a simulated path
     walk: Floats  # (periods,)
     regression: Regressions
     volatility: Volatility
-    scratch: Floats  # (2, the larger of periods and horizons)
+    scratch: Floats  # (2, periods)
 
 
-def new_state(model: ArSv, y: Floats, periods_per_year: int, horizons: int) -> State:
+def new_state(model: ArSv, y: Floats, periods_per_year: int) -> State:
     periods, lags = y.size - model.lags, np.arange(1, model.lags + 1)
     lagged = [y[model.lags - lag : -lag] for lag in lags]
     predictors = np.column_stack([np.ones(periods), np.zeros(periods), *lagged])
@@ -51,30 +50,56 @@ def new_state(model: ArSv, y: Floats, periods_per_year: int, horizons: int) -> S
     tails = new_tails(model.tails, 1, periods, periods_per_year)
     return State(
         y=y[None, model.lags :].copy(),
-        recent=np.r_[y[periods:], np.zeros(horizons)],
         walk=np.zeros(periods),
         regression=new_regressions(predictors, variances[None]),
         volatility=new_volatility(VolatilityPrior(persistence_a=a, persistence_b=b), tails, 1),
-        scratch=np.zeros((2, max(periods, horizons))),
+        scratch=np.zeros((2, periods)),
     )
 
 
+class ArSampler:
+    def __init__(self, model: ArSv, window: Window) -> None:
+        self.centre, self.unit = window.y.mean(), window.y.std(ddof=1)
+        self.column = window.data.columns.get_indexer(window.targets[:1])
+        self.state = new_state(model, (window.y - self.centre) / self.unit, window.periods_per_year)
+
+    def constants(self) -> Arrays:
+        return {"column": self.column, "centre": np.array(self.centre), "unit": np.array(self.unit)}
+
+    def sample(self, gaps: Integers, rng: Generator) -> Arrays:
+        coefficients = np.empty((gaps.size, self.state.regression.coefficients.size))
+        volatility = np.empty((gaps.size, 1, len(RECORDED)))
+        _sample(self.state, gaps, coefficients, volatility, rng)
+        return {
+            "last_intercept": coefficients[:, INTERCEPT],
+            "drift": coefficients[:, DRIFT],
+            "slopes": coefficients[:, FIRST_LAG:],
+            "volatility": volatility[:, 0],
+        }
+
+
 @kernel
-def run_chain(
-    state: State, warmup: int, thin: int, paths: Floats, traces: Floats, rng: Generator
+def _sample(
+    state: State, gaps: Integers, coefficients: Floats, volatility: Floats, rng: Generator
 ) -> None:
-    """Fill `paths`, (draws, 4, horizons), with values, locations, scales and degrees of freedom."""
-    regression, volatility = state.regression, state.volatility
-    shocks = state.scratch[0, : state.y.size]
-    for sweeps in range(1 - warmup, 1 + thin * len(paths)):
-        _draw_walk(state, rng)
-        update_regressions(regression, state.y, volatility.precision, rng)
-        for t in range(shocks.size):
-            shocks[t] = state.y[0, t] - regression.fit[0, t]
-        update_volatility(volatility, 0, shocks, rng)
-        if sweeps > 0 and sweeps % thin == 0:
-            _simulate(state, paths[sweeps // thin - 1], rng)
-            _trace(state, traces[sweeps // thin - 1])
+    """The intercept that is recorded is the last period's."""
+    for draw, gap in enumerate(gaps):
+        for _ in range(gap):
+            _sweep(state, rng)
+        for j in range(coefficients.shape[1]):
+            coefficients[draw, j] = state.regression.coefficients[0, j]
+        coefficients[draw, INTERCEPT] += coefficients[draw, DRIFT] * state.walk[-1]
+        record_volatility(state.volatility, volatility[draw])
+
+
+@step
+def _sweep(state: State, rng: Generator) -> None:
+    regression, volatility, shocks = state.regression, state.volatility, state.scratch[0]
+    _draw_walk(state, rng)
+    update_regressions(regression, state.y, volatility.precision, rng)
+    for t in range(shocks.size):
+        shocks[t] = state.y[0, t] - regression.fit[0, t]
+    update_volatility(volatility, 0, shocks, rng)
 
 
 @step
@@ -89,35 +114,3 @@ def _draw_walk(state: State, rng: Generator) -> None:
     draw_path(1.0, 1.0, precision, score, walk, rng)
     for t in range(walk.size):
         regression.gram.panels[predictor_cell(regression, t, DRIFT)] = walk[t]
-
-
-@step
-def _last_intercept(state: State) -> float:
-    coefficients = state.regression.coefficients[0]
-    return coefficients[INTERCEPT] + coefficients[DRIFT] * state.walk[-1]
-
-
-@step
-def _simulate(state: State, path: Floats, rng: Generator) -> None:
-    coefficients, tails = state.regression.coefficients[0], state.volatility.tails
-    horizons = path.shape[1]
-    lags, intercept, dof = coefficients.size - FIRST_LAG, _last_intercept(state), tails.dof[0]
-    ordinary, inflated = state.scratch[0, :horizons], state.scratch[1, :horizons]
-    simulate_variances(state.volatility, 0, ordinary, inflated, rng)
-    for ahead in range(horizons):
-        intercept += coefficients[DRIFT] * rng.standard_normal()
-        location = intercept
-        for lag in range(lags):
-            location += coefficients[FIRST_LAG + lag] * state.recent[lags + ahead - 1 - lag]
-        value = location + math.sqrt(inflated[ahead]) * rng.standard_normal()
-        variance = ordinary[ahead] * (1 - 2 / dof) if tails.kind == STUDENT else inflated[ahead]
-        state.recent[lags + ahead] = path[0, ahead] = value
-        path[1, ahead], path[2, ahead], path[3, ahead] = location, math.sqrt(variance), dof
-
-
-@step
-def _trace(state: State, traced: Floats) -> None:
-    volatility = state.volatility
-    traced[0] = state.regression.coefficients[0, FIRST_LAG:].sum()
-    traced[1], traced[2] = _last_intercept(state), volatility.log_variance[0, -1]
-    traced[3], traced[4] = volatility.persistence[0], volatility.shock_sd[0]

@@ -1,32 +1,43 @@
 """A VAR whose equations are sums of trees (Lima, Carvalho, Lopes and Herren 2025)."""
 
-from dataclasses import replace
-from typing import Literal
+import math
+from typing import TYPE_CHECKING, Literal
 
-from numpy.random import Generator
+import numpy as np
+import pandas as pd
 from pydantic import Field, PositiveFloat
 
+from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Table, Window
+from rollcast.models.base import Cost, Table, Window
+from rollcast.models.driver import Arrays
 from rollcast.models.var import VectorAutoregression
+from rollcast.models.var.design import Design
+
+if TYPE_CHECKING:
+    from rollcast.models.var.gibbs import Part
+
+STRENGTHS = {"uniform": [], "dart": ["alpha"], "minnesota": ["lambda1", "lambda2"]}
 
 
 class TreeVar(VectorAutoregression):
     """Each series' mean is a sum of regression trees on the lags of all series."""
 
     type: Literal["tree_var"] = "tree_var"
+    tolerance: float = Field(0.1, ge=0.005, le=1)
+    """Sampling stops at this Monte Carlo error of centre and spread, in predictive sds."""
     split_prior: Literal["uniform", "dart", "minnesota"] = "minnesota"
-    """On the predictor that a split uses. uniform is BART."""
+    """The prior on which predictor a split uses, where uniform is BART."""
     lambda1: PositiveFloat | Literal["learned"] = 1.0
     """The Minnesota prior's weight on a series' own first lag."""
     lambda2: PositiveFloat | Literal["learned"] = 0.5
-    """Its weight on another series' first lag."""
+    """The Minnesota prior's weight on another series' first lag."""
     trees: int = Field(200, ge=1, le=5000)
-    """In each equation."""
+    """The number of trees in each equation."""
     split_base: float = Field(0.95, gt=0, lt=1)
     """A node splits with probability split_base / (1 + depth)^split_power, down to depth 5."""
     split_power: float = Field(2.0, ge=0)
-    """See split_base."""
+    """How fast the chance of a split falls with depth. A higher power gives smaller trees."""
     k: PositiveFloat = 2.0
     """The series' range is k prior sds of the sum of trees, each side of its mean."""
     cuts: int = Field(100, ge=1, le=255)
@@ -41,7 +52,8 @@ class TreeVar(VectorAutoregression):
         trees = series * self.trees
         sweep = self.sweep_seconds(periods, series, self.linear)
         sweep += trees * (0.25e-6 + 0.5e-9 * periods)
-        return Cost(self.sweeps * sweep, trees * (periods + 600) / 2**20)
+        megabytes = self.chains * trees * (periods + 600) / 2**20 + self.megabytes(series)
+        return Cost(self.chains * self.first_effort.sweeps * sweep, megabytes)
 
     @unhashed
     def tables(self) -> dict[str, Table]:
@@ -50,26 +62,47 @@ class TreeVar(VectorAutoregression):
             "predictor": "A series that is lagged in that equation.",
             "lag": "The lag of that series.",
             "pip": "The share of draws in which any tree splits on the predictor.",
+            "pip_error": "The Monte Carlo standard error of the PIP.",
             "pip_spread": "The highest chain's PIP less the lowest's.",
             "prior_pip": "The PIP that the split prior alone gives to as many splits.",
             "split_share": "The predictor's share of all splits.",
+            "split_share_error": "The Monte Carlo standard error of that share.",
             "splits": "The mean number of splits on the predictor.",
         }
         return {"pip": Table("Which predictors a tree VAR's target equations use.", columns)}
 
-    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.tree_var.inclusion import inclusion_table
+    def draw_bytes(self, series: int) -> int:
+        """A tree has about two splits, of eight bytes each."""
+        linear = 4 * self.lags * series**2 if self.linear else 0
+        return super().draw_bytes(series) + 16 * self.trees * series + linear
+
+    def posterior_draws(self, series: int) -> int:
+        """Neighbouring draws differ little and are large, so by default four paths share one."""
+        draws = super().posterior_draws(series)
+        return draws if self.stated_effort else min(draws, math.ceil(self.first_effort.draws / 4))
+
+    def new_parts(self, design: Design) -> list["Part"]:
         from rollcast.models.tree_var.trees import Trees
-        from rollcast.models.var.gibbs import Design, Part, sample_var
         from rollcast.models.var.linear import HorseshoeLinear
 
-        tallies = {}
+        trees = Trees(self, design)
+        return [trees, HorseshoeLinear(design)] if self.linear else [trees]
 
-        def new_parts(design: Design, chain: int) -> list[Part]:
-            trees = Trees(self, design)
-            tallies[chain] = trees.tally
-            return [trees, HorseshoeLinear(design)] if self.linear else [trees]
+    def conditional_mean(self, posterior: Arrays, predictors: Floats) -> Floats:
+        from rollcast.models.tree_var.stored import sum_of_trees
+        from rollcast.models.var.linear import linear_mean
 
-        forecast = sample_var(self, new_parts, window, horizons, rng)
-        pip = inclusion_table([tallies[chain] for chain in sorted(tallies)], list(window.data))
-        return replace(forecast, tables={"pip": pip})
+        mean = sum_of_trees(posterior, predictors)
+        return mean + linear_mean(posterior, predictors) if self.linear else mean
+
+    def equation_traces(self, posterior: Arrays) -> dict[str, Floats]:
+        traces = {"splits": np.count_nonzero(posterior["splits"], axis=-1).astype(float)}
+        for group, name in enumerate(STRENGTHS[self.split_prior]):
+            if name == "alpha" or getattr(self, name) == "learned":
+                traces[f"log_{name}"] = np.log(posterior["strengths"][..., group])
+        return traces
+
+    def tables_of(self, posterior: Arrays, window: Window) -> dict[str, pd.DataFrame]:
+        from rollcast.models.tree_var.inclusion import inclusion_table
+
+        return {"pip": inclusion_table(self, posterior, window)}

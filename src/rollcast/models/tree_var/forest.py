@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rollcast.arrays import Floats, Integers
-from rollcast.sampling.jit import index, inline, kernel
+from rollcast.sampling.jit import index, inline
 from rollcast.sampling.lanes import (
     aligned_zeros,
     convert,
@@ -165,18 +165,3 @@ def merge_children(forests: Forests, tree: int, node: int) -> None:
     for at in range(tree * padded, (tree + 1) * padded, BYTES):
         labels = load(forests.labels, at, BYTES)
         store(forests.labels, at, where(labels >> 1 == node, labels >> 1, labels))
-
-
-@kernel
-def predict_forests(forests: Forests, predictors: Floats, out: Floats) -> None:
-    """Each equation's sum of trees at one vector of predictors."""
-    for equation in range(out.size):
-        prediction = 0.0
-        for tree in range(equation * forests.trees, (equation + 1) * forests.trees):
-            node, leaves = ROOT, forests.leaves[index(tree)]
-            while not leaves >> node & 1:
-                rule = rule_at(forests, tree, node)
-                j = index(rule.predictor)
-                node = 2 * node + (predictors[j] > forests.cuts[j, index(rule.cut)])
-            prediction += forests.values[index(tree), index(node)]
-        out[equation] = prediction

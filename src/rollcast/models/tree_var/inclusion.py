@@ -4,44 +4,50 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaln
 
-from rollcast.arrays import Floats
+from rollcast.arrays import Floats, Integers
+from rollcast.models.base import Window
+from rollcast.models.driver import Arrays
+from rollcast.models.precision import standard_error
+from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.splits import SplitPrior
-from rollcast.models.var.gibbs import Design
+from rollcast.models.tree_var.stored import split_predictors
+from rollcast.models.tree_var.trees import split_prior
 
 
-class Tally:
-    """One chain's running sums over its kept draws, for the target equations."""
+def inclusion_table(model: TreeVar, posterior: Arrays, window: Window) -> pd.DataFrame:
+    """A series that is idle in this window has zeros throughout."""
+    names = window.data.columns[posterior["columns"][0]]
+    lag, source = np.divmod(np.arange(model.lags * names.size), names.size)
+    prior = split_prior(model, lag + 1, source, names.size)
+    labels = ["lag", "predictor"]
+    used = pd.MultiIndex.from_arrays([lag + 1, names[source]], names=labels)
+    every = pd.MultiIndex.from_product([range(1, model.lags + 1), window.data], names=labels)
+    tables = {}
+    for equation in posterior["targets"][0]:
+        counts = np.apply_along_axis(
+            lambda splits: np.bincount(split_predictors(splits), minlength=lag.size),
+            axis=-1,
+            arr=posterior["splits"][:, :, equation],
+        )
+        table = pd.DataFrame(_summary(counts, prior, equation), used)
+        tables[names[equation]] = table.reindex(every, fill_value=0.0).swaplevel()
+    return pd.concat(tables, names=["equation"]).reset_index()
 
-    def __init__(self, prior: SplitPrior, design: Design) -> None:
-        self.design, self.draws = design, 0
-        self.included, self.splits = np.zeros((2, design.targets.size, design.lag.size))
-        self.prior = prior._replace(strength=prior.strength.copy())
 
-    def add(self, prior: SplitPrior) -> None:
-        counts = prior.counts[self.design.targets]
-        self.included += counts > 0
-        self.splits += counts
-        self.draws += 1
-
-
-def inclusion_table(chains: list[Tally], series: list[str]) -> pd.DataFrame:
-    design, prior = chains[0].design, chains[0].prior
-    pips = np.array([chain.included / chain.draws for chain in chains])
-    splits = np.mean([chain.splits / chain.draws for chain in chains], axis=0)
-    totals, names = splits.sum(axis=1), np.array(series)
-    prior_pips = [
-        prior_inclusion(prior, *pair) for pair in zip(design.targets, totals, strict=True)
-    ]
-    return pd.DataFrame({
-        "equation": names[design.targets].repeat(design.lag.size),
-        "predictor": np.tile(names[design.source], design.targets.size),
-        "lag": np.tile(design.lag, design.targets.size),
-        "pip": pips.mean(axis=0).ravel(),
-        "pip_spread": np.ptp(pips, axis=0).ravel() if len(chains) > 1 else np.nan,
-        "prior_pip": np.ravel(prior_pips),
-        "split_share": (splits / np.maximum(totals, 1e-12)[:, None]).ravel(),
-        "splits": splits.ravel(),
-    })  # fmt: skip
+def _summary(counts: Integers, prior: SplitPrior, equation: int) -> dict[str, Floats | float]:
+    """From the splits on each predictor, (chain, draw, predictor)."""
+    included = (counts > 0).astype(float)
+    shares = counts / counts.sum(axis=-1, keepdims=True).clip(1)
+    splits = counts.mean(axis=(0, 1))
+    return {
+        "pip": included.mean(axis=(0, 1)),
+        "pip_error": standard_error(included),
+        "pip_spread": np.ptp(included.mean(axis=1), axis=0) if len(counts) > 1 else np.nan,
+        "prior_pip": prior_inclusion(prior, equation, splits.sum()),
+        "split_share": shares.mean(axis=(0, 1)),
+        "split_share_error": standard_error(shares),
+        "splits": splits,
+    }
 
 
 def prior_inclusion(prior: SplitPrior, equation: int, splits: float) -> Floats:

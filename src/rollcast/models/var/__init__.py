@@ -1,14 +1,25 @@
 """What the vector autoregressions share: their settings, errors, linear part and Gibbs loop."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+import pandas as pd
+from numpy.random import Generator
 from pydantic import Field
 
+from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.sampled import SampledModel
+from rollcast.models.base import Forecast, Window
+from rollcast.models.driver import Arrays
+from rollcast.models.mcmc import MarkovChainModel, Sampler
+from rollcast.models.var.design import Design
+
+if TYPE_CHECKING:
+    from rollcast.models.var.gibbs import Part
 
 
-class VectorAutoregression(SampledModel):
+class VectorAutoregression(MarkovChainModel):
+    """A subclass gives the parts of the conditional mean, and their sum at new predictors."""
+
     lags: int = Field(4, ge=1, le=60)
     """Lags of every series in every equation."""
     factors: int = Field(3, ge=0, le=50)
@@ -27,6 +38,43 @@ class VectorAutoregression(SampledModel):
     @property
     def shortest_window(self) -> int:
         return self.lags + 12
+
+    def new_parts(self, design: Design) -> list["Part"]:
+        raise NotImplementedError
+
+    def conditional_mean(self, posterior: Arrays, predictors: Floats) -> Floats:
+        """From (chain, draw, path, predictor) to (chain, draw, path, series)."""
+        raise NotImplementedError
+
+    def equation_traces(self, posterior: Arrays) -> dict[str, Floats]:
+        """What is worth tracing, each (chain, draw, equation)."""
+        raise NotImplementedError
+
+    def draw_bytes(self, series: int) -> int:
+        """Of the errors. A subclass adds its mean's."""
+        return 4 * series * (self.factors + 12)
+
+    def new_sampler(self, window: Window, rng: Generator) -> Sampler:
+        from rollcast.models.var.gibbs import VarSampler
+
+        return VarSampler(self, window, rng)
+
+    def forecast(self, posterior: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
+        from rollcast.models.var.paths import simulate_var
+
+        return simulate_var(self, posterior, information, rng)
+
+    def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
+        return {
+            f"{name}[{target}]": self.for_each_path(trace[:, :, equation])
+            for name, trace in self.equation_traces(posterior).items()
+            for target, equation in zip(window.targets, posterior["targets"][0], strict=True)
+        }
+
+    @unhashed
+    def megabytes(self, series: int) -> float:
+        """The posterior is held twice, and a third time while a block is added to it."""
+        return 3 * self.chains * self.posterior_draws(series) * self.draw_bytes(series) / 2**20
 
     @unhashed
     def sweep_seconds(self, periods: int, series: int, linear: bool) -> float:

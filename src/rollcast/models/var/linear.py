@@ -4,7 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
-from rollcast.models.var.gibbs import Design
+from rollcast.models.driver import Arrays
+from rollcast.models.var.design import Design
 from rollcast.sampling.horseshoe import Horseshoe, new_horseshoe, update_horseshoe
 from rollcast.sampling.jit import kernel
 from rollcast.sampling.regression import new_regressions, update_regressions
@@ -19,16 +20,22 @@ class Linear:
         predictors = np.column_stack([design.predictors, np.ones(len(design.predictors))])
         variance = np.column_stack([slope_variance, np.full(len(design.y), INTERCEPT_VARIANCE)])
         self.state = new_regressions(predictors, variance)
-        self.fit, self.slopes = self.state.fit, self.state.coefficients[:, :-1]
+        self.fit = self.state.fit
 
     def update(self, y: Floats, precision: Floats, rng: Generator) -> None:
         update_regressions(self.state, y, precision, rng)
 
-    def predict(self, predictors: Floats) -> Floats:
-        return self.slopes @ predictors + self.state.coefficients[:, -1]
+    def constants(self) -> Arrays:
+        return {}
 
-    def record(self) -> dict[str, Floats]:
-        return {"own_first_lag": self.slopes.diagonal()}
+    def draw(self) -> Arrays:
+        return {"coefficients": self.state.coefficients.astype(np.float32)}
+
+
+def linear_mean(posterior: Arrays, predictors: Floats) -> Floats:
+    """From (chain, draw, path, predictor) to (chain, draw, path, equation)."""
+    slopes, intercepts = posterior["coefficients"][..., :-1], posterior["coefficients"][..., -1]
+    return np.einsum("cdpk,cdek->cdpe", predictors, slopes) + intercepts[:, :, None]
 
 
 class HorseshoeLinear(Linear):

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
-from rollcast.models.var.gibbs import Design, own_residuals
+from rollcast.models.driver import Arrays
+from rollcast.models.var.design import Design, own_residuals
 from rollcast.models.var.linear import Linear
 from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.metropolis import accept
@@ -49,9 +50,8 @@ class MinnesotaLinear(Linear):
     def update(self, y: Floats, precision: Floats, rng: Generator) -> None:
         _update(self.state, self.prior, y, precision, rng)
 
-    def record(self) -> dict[str, Floats]:
-        own, others = np.outer(np.log(self.prior.lambdas), np.ones(len(self.fit)))
-        return super().record() | {"log_lambda1": own, "log_lambda2": others}
+    def draw(self) -> Arrays:
+        return super().draw() | {"lambdas": self.prior.lambdas.copy()}
 
 
 @kernel

@@ -1,0 +1,38 @@
+"""The forecast of `ar_sv`: paths from its posterior draws, a period at a time."""
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from rollcast.models.ar_sv import ArSv
+from rollcast.models.base import Forecast
+from rollcast.models.driver import Arrays
+from rollcast.models.information import past_and_horizons
+from rollcast.sampling.future import named, next_inflation, next_log_variance
+
+
+def simulate_ar(
+    model: ArSv, posterior: Arrays, information: pd.DataFrame, rng: Generator
+) -> Forecast:
+    """Arrays here are (chain, path, ...), in standardised units."""
+    centre, unit = posterior["centre"][0], posterior["unit"][0]
+    past, horizons = past_and_horizons(information.iloc[:, posterior["column"][0]], model.lags)
+    slopes, intercept, drift, records = (
+        model.for_each_path(posterior[name])
+        for name in ("slopes", "last_intercept", "drift", "volatility")
+    )
+    lagged = np.broadcast_to((past[::-1, 0] - centre) / unit, slopes.shape)
+    volatility = named(records)
+    h, dof, steps = volatility["last_log_variance"], volatility["dof"], []
+    for _ in range(horizons):
+        h = next_log_variance(volatility, h, rng)
+        variance = np.exp(h) * next_inflation(volatility, model.tails, rng)
+        intercept = intercept + drift * rng.standard_normal(h.shape)
+        location = intercept + np.sum(slopes * lagged, axis=-1)
+        value = location + np.sqrt(variance) * rng.standard_normal(h.shape)
+        # A t shock has a law of its own, so its inflation need not be taken as given.
+        scale = np.sqrt(np.exp(h) * (1 - 2 / dof) if model.tails == "student" else variance)
+        steps.append([value, location, scale])
+        lagged = np.concatenate([value[..., None], lagged], axis=-1)[..., :-1]
+    value, location, scale = unit * np.stack(steps, axis=-1)
+    return Forecast.univariate(centre + value, centre + location, scale, dof[..., None])

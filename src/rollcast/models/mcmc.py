@@ -1,0 +1,148 @@
+"""Models that are fitted by Markov chains: the effort that they take, and how a chain grows."""
+
+import math
+from typing import ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from rollcast.arrays import Floats, Integers
+from rollcast.fingerprint import unhashed
+from rollcast.models.base import Window
+from rollcast.models.driver import Arrays, Chain, concatenated
+from rollcast.models.precision import FEWEST_DRAWS
+from rollcast.models.sampled import SampledModel
+
+GROWTH = math.sqrt(2)  # of a chain's length, in each block
+WARMUP_SHARE = 0.25  # of a grown chain: one that needs long to be precise needs long to settle
+# Each over tolerance^2: a chain's budget of sweeps, and the paths whose own noise is harmless.
+BUDGET, PATHS = 240, 1.25
+LARGEST_POSTERIOR = 100e6  # bytes; past this, paths share posterior draws
+
+
+class Effort(NamedTuple):
+    """Of one chain."""
+
+    warmup: int
+    draws: int
+    thin: int
+
+    @property
+    def sweeps(self) -> int:
+        return self.warmup + self.draws * self.thin
+
+
+class Sampler(Protocol):
+    """The state of a Markov chain."""
+
+    def constants(self) -> Arrays:
+        """What a forecast needs besides the draws."""
+
+    def sample(self, gaps: Integers, rng: Generator) -> Arrays:
+        """For each gap, sweep that many times and take a draw. Arrays are (draw, ...)."""
+
+
+class MarkovChainModel(SampledModel):
+    """A subclass gives `new_sampler`, `draw_bytes` and `forecast`."""
+
+    usual_effort: ClassVar[Effort] = Effort(warmup=500, draws=500, thin=2)  # of the first block
+
+    max_sweeps: int | None = Field(None, ge=1, le=1_000_000_000)
+    """The most sweeps that a chain takes to meet `tolerance`. By default 240 / tolerance^2."""
+    warmup: int | None = Field(None, ge=0, le=10_000_000)
+    """Sweeps that each chain discards. Stating this, `draws` or `thin` fixes the chains' length."""
+    draws: int | None = Field(None, ge=2, le=1_000_000)  # type: ignore[assignment]
+    """Draws that each chain keeps, if its length is to be fixed."""
+    thin: int | None = Field(None, ge=1, le=100_000)
+    """Sweeps for each draw kept, if a chain's length is to be fixed."""
+
+    def new_sampler(self, window: Window, rng: Generator) -> Sampler:
+        raise NotImplementedError
+
+    def draw_bytes(self, series: int) -> int:
+        """Roughly, the size of one posterior draw."""
+        raise NotImplementedError
+
+    @property
+    def stated_effort(self) -> dict[str, int]:
+        return self.model_dump(include=set(Effort._fields), exclude_none=True)
+
+    @property
+    def first_effort(self) -> Effort:
+        if self.stated_effort:
+            return self.usual_effort._replace(**self.stated_effort)
+        draws = max(self.usual_effort.draws, round(PATHS / self.tolerance**2))
+        return self.usual_effort._replace(draws=draws)
+
+    @property
+    def most_sweeps(self) -> int:
+        if self.stated_effort:
+            return self.first_effort.sweeps
+        return self.max_sweeps or round(BUDGET / self.tolerance**2)
+
+    def posterior_draws(self, series: int) -> int:
+        """That each chain holds: one for each path, unless they would take too much memory."""
+        paths = self.first_effort.draws
+        room = LARGEST_POSTERIOR / (self.chains * self.draw_bytes(series))
+        return math.ceil(paths / math.ceil(paths / max(room, FEWEST_DRAWS)))
+
+    def new_chain(self, window: Window, rng: Generator) -> Chain:
+        draws = self.posterior_draws(window.data.shape[1])
+        sampler = self.new_sampler(window, rng)
+        return GrowingChain(sampler, self.first_effort, draws, self.most_sweeps, rng)
+
+    def setting_to_raise(self) -> str:
+        return "draws" if self.stated_effort else "max_sweeps"
+
+    def for_each_path(self, draws: Floats) -> Floats:
+        """From (chain, posterior draw, ...) to (chain, path, ...)."""
+        paths = self.first_effort.draws
+        return draws.repeat(math.ceil(paths / draws.shape[1]), axis=1)[:, :paths]
+
+    @unhashed
+    def stored_draws(self) -> int:
+        return self.chains * self.first_effort.draws
+
+    @unhashed
+    def quickest(self) -> Self:
+        return self.model_copy(update={"chains": 1, "warmup": 0, "draws": 2, "thin": 1})
+
+
+class GrowingChain:
+    """However long it grows, it holds one number of draws, spread evenly after its warm-up."""
+
+    def __init__(
+        self, sampler: Sampler, first: Effort, draws: int, most_sweeps: int, rng: Generator
+    ) -> None:
+        self.sampler, self.first, self.size, self.rng = sampler, first, draws, rng
+        self.most_sweeps, self.sweeps = most_sweeps, 0
+        self.kept: Arrays = {}
+        self.kept_at = np.zeros(0, int)  # the sweep that each kept draw followed
+
+    def advance(self) -> None:
+        length, warmup = self.first.sweeps, self.first.warmup
+        if self.sweeps:
+            length = min(math.ceil(GROWTH * self.sweeps), self.most_sweeps)
+            warmup = max(warmup, int(WARMUP_SHARE * length))
+        # The part already run keeps its share of the draws, and the new part gives the rest.
+        start = max(warmup, self.sweeps)
+        settled = np.flatnonzero(self.kept_at > warmup)
+        staying = min(self.size * (start - warmup) // (length - warmup), settled.size)
+        old = settled[_evenly(staying, settled.size) - 1]
+        new = start + _evenly(self.size - staying, length - start)
+        drawn = self.sampler.sample(np.diff(new, prepend=self.sweeps), self.rng)
+        earlier = {name: array[old] for name, array in self.kept.items()}
+        self.kept = concatenated([earlier, drawn]) if earlier else drawn
+        self.kept_at, self.sweeps = np.append(self.kept_at[old], new), length
+
+    def can_advance(self) -> bool:
+        return self.sweeps < self.most_sweeps
+
+    def draws(self) -> Arrays:
+        return self.sampler.constants() | self.kept
+
+
+def _evenly(count: int, last: int) -> Integers:
+    """That many of 1 to `last`, ending at `last`."""
+    return np.arange(1, count + 1) * last // max(count, 1)
