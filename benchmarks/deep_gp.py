@@ -1,40 +1,160 @@
-"""Deep GP fits beside deepgp's default 10,000 iterations, and whether starts are forgotten."""
+"""The deep GP: its speed beside deepgp, its Monte Carlo error, and its two kinds of warp."""
 
+import time
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from benchmarks.support import cpu_seconds, gnp_growth, peer_name, run_peer, standardised
-from rollcast.models.base import Window
+from benchmarks.support import data_file, gnp_growth, peer_name, run_peer, standardised
+from rollcast.data.panel import read_panel
+from rollcast.evaluation.scores import crps, moments
+from rollcast.models.base import Forecast, Window
 from rollcast.models.deep_gp import DeepGp
+from rollcast.models.driver import forecast_error
+
+HORIZONS = 12
+DEEPGP_ITERATIONS = 10_000  # its default
 
 
-def _fit(data, **settings):
-    return DeepGp(**settings).fit(Window(data, tuple(data)), 12, np.random.default_rng(1))
+class Fit(NamedTuple):
+    forecast: Forecast
+    seconds: float
+    mean: np.ndarray  # by horizon, like the next
+    sd: np.ndarray
+    is_flagged: bool
+
+
+def _fit(series: pd.Series, seed: int = 1, **settings) -> Fit:
+    window, started = Window(series.to_frame("y"), ("y",)), time.process_time()
+    forecast = DeepGp(**settings).fit(window, HORIZONS, np.random.default_rng(seed))
+    seconds = time.process_time() - started
+    laws = (x.reshape(-1, HORIZONS).T for x in (forecast.location, forecast.scale, forecast.dof))
+    return Fit(forecast, seconds, *moments(*laws), bool(forecast.warnings))
+
+
+def _compile() -> None:
+    _fit(gnp_growth().iloc[:20, 0], layers=1)
+
+
+def _read(name: str) -> pd.DataFrame:
+    return read_panel(data_file(name)).values
+
+
+def _gdp_growth() -> dict[str, pd.Series]:
+    us, uk = _read("fred/GDPC1.csv"), _read("layouts/ons_ihyq_gdp_growth.csv")
+    return {"US": 100 * np.log(us.iloc[:, 0]).diff()["1960Q1":], "UK": uk.iloc[:, 0]}
+
+
+def _gaps(fit: Fit, other: Fit) -> np.ndarray:
+    """Of the means and of the sds, (2, horizons), in predictive sds."""
+    return np.array([fit.mean - other.mean, fit.sd - other.sd]) / other.sd
 
 
 def speed():
+    """Default fits of three windows, which count only if they meet the tolerance."""
     windows = [gnp_growth().head(size) for size in (131, 210, 290)]
-    _fit(windows[0], layers=1)  # compile
+    _compile()
     for layers, iterations in [(1, 200), (2, 60), (3, 30)]:
-        ours = sum(cpu_seconds(lambda: _fit(data, layers=layers)) for data in windows)  # noqa: B023
-        theirs = 10_000 * sum(
-            run_peer("deepgp", y=standardised(data), layers=layers, iterations=iterations)[
-                "seconds"
-            ]
+        fits = [_fit(data.iloc[:, 0], layers=layers) for data in windows]
+        peers = [
+            run_peer("deepgp", y=standardised(data), layers=layers, iterations=iterations)
             for data in windows
-        )
-        yield {"layers": layers, "s": ours, peer_name("deepgp"): theirs, "ratio": theirs / ours}
+        ]
+        ours = sum(fit.seconds for fit in fits)
+        theirs = DEEPGP_ITERATIONS * sum(peer["seconds"] for peer in peers)
+        yield {
+            "layers": layers,
+            "s": ours,
+            "flagged": sum(fit.is_flagged for fit in fits),
+            peer_name("deepgp"): theirs,
+            "ratio": theirs / ours,
+        }
 
 
-def modes():
-    """The short mode's mass from either start; and at 50 times the effort, where it is in doubt."""
-    longer = {2: {"particles": 4000}, 3: {"particles": 5000}}
-    for origin, layers in product(("1984Q4", "2009Q1", "2020Q2"), (2, 3)):
-        runs = {f"{start} start": {"start": start} for start in ("flat", "short")}
-        runs |= {"50x": longer[layers]} if origin == "1984Q4" else {}
-        row = {"origin": origin, "layers": layers}
-        for name, settings in runs.items():
-            forecast = _fit(gnp_growth().loc[:origin], layers=layers, **settings)
-            row[name] = forecast.traces["short_mode"].mean()
-        yield row
+def seeds():
+    """Two seeds differ by sqrt(2) Monte Carlo errors. Each error is of the worst horizon."""
+    origins = pd.period_range("1985Q3", "2024Q4", freq="Q")[::-11]
+    _compile()
+    for (country, series), layers in product(_gdp_growth().items(), (1, 2, 3)):
+        pairs = [[_fit(series[:at], seed, layers=layers) for seed in (1, 2)] for at in origins]
+        errors = np.sqrt(np.mean([_gaps(*pair) ** 2 / 2 for pair in pairs], axis=0)).max(axis=1)
+        fits = [fit for pair in pairs for fit in pair]
+        yield {
+            "country": country,
+            "layers": layers,
+            "fits": len(fits),
+            "flagged": sum(fit.is_flagged for fit in fits),
+            "rms error of the mean": errors[0],
+            "of the sd": errors[1],
+            "s a fit": np.mean([fit.seconds for fit in fits]),
+        }
+
+
+def long_runs():
+    """The default's largest gaps from a run that starts with twenty times its particles."""
+    growth = _gdp_growth()
+    _compile()
+    cases = [*product(growth, ("2008Q4", "2020Q2"), (2, 3)), *product(growth, ["2008Q4"], [1])]
+    for country, origin, layers in cases:
+        series, particles = growth[country][:origin], 20 * DeepGp(layers=layers).particles
+        default = _fit(series, layers=layers)
+        long = _fit(series, 2, layers=layers, particles=particles, draws=1000)
+        gaps = np.abs(_gaps(default, long)).max(axis=1)
+        yield {
+            "country": country,
+            "origin": origin,
+            "layers": layers,
+            "flagged": default.is_flagged,
+            "gap of the mean": gaps[0],
+            "of the sd": gaps[1],
+            "short mode": default.forecast.traces["short_mode"].mean(),
+            "in the long run": long.forecast.traces["short_mode"].mean(),
+        }
+
+
+def warps():
+    """Two layers with Student's noise and a fixed effort, on series from outside the US."""
+    activity = _read("layouts/bcdata.sgs.24363.csv").iloc[:, 0]
+    yields = _read("layouts/eurostat_irt_lt_mcby_m.tsv")
+    yield_changes = yields.groupby(yields.index.asfreq("Q")).mean().diff()
+    groups = {
+        "UK GDP growth": ([_gdp_growth()["UK"]], 100, 6),
+        "Brazil's activity, growth over 12 months": ([100 * np.log(activity).diff(12)], 60, 8),
+        "changes in bond yields": (
+            [yield_changes[f"M,MCBY,{country}"] for country in ("DE", "FR", "IT", "ES")],
+            80,
+            12,
+        ),
+    }
+    effort = {"particles": 40, "max_particles": 40}
+    _compile()
+    for name, (several, first, every) in groups.items():
+        cases = [
+            (series.iloc[:end], series.iloc[end : end + HORIZONS].to_numpy())
+            for series in map(pd.Series.dropna, several)
+            for end in range(first, len(series) - HORIZONS + 1, every)
+        ]
+        scores = {}
+        for warp in ("folding", "monotone"):
+            fits = [_fit(past, warp=warp, **effort) for past, _ in cases]
+            scores[warp] = np.array(
+                [_crps(fit, future) for fit, (_, future) in zip(fits, cases, strict=True)]
+            )
+            gap = (scores[warp] - scores["folding"]) / scores["folding"].mean()
+            yield {
+                "series": name,
+                "origins": len(cases),
+                "warp": warp,
+                "s a fit": np.mean([fit.seconds for fit in fits]),
+                "median error": np.median([forecast_error(fit.forecast) for fit in fits]),
+                "within tolerance": np.mean([not fit.is_flagged for fit in fits]),
+                "CRPS over folding's": 1 + gap.mean(),
+                "its standard error": gap.std(ddof=1) / np.sqrt(gap.size),
+            }
+
+
+def _crps(fit: Fit, outcomes: np.ndarray) -> float:
+    """The mean over horizons."""
+    return float(crps(np.sort(fit.forecast.value.reshape(-1, HORIZONS).T), outcomes).mean())

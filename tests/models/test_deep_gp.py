@@ -1,221 +1,154 @@
+"""What a user of the deep GP sees. test_deep_gp_references.py checks its sampler."""
+
 import numpy as np
 import pytest
-from scipy.special import softmax
-from scipy.stats import gamma
-from support import AGREES, DISAGREES, largest_z, window_of
+from support import window_of
 
 from rollcast.errors import InputError
-from rollcast.evaluation.scores import moments
-from rollcast.models.deep_gp import THETA_RATES, DeepGp
-from rollcast.models.deep_gp.kalman import Data, draw_knots, new_kalman, regress
-from rollcast.models.deep_gp.lattice import evaluate, make_filter
-from rollcast.models.deep_gp.layers import CAPACITY
-from rollcast.models.deep_gp.moves import new_levels
-from rollcast.models.deep_gp.particles import new_particles, offspring
-from rollcast.models.deep_gp.posterior import new_posterior
-from rollcast.sampling import jit
+from rollcast.evaluation.convergence import diagnose
+from rollcast.models.deep_gp import DeepGp
+from rollcast.models.information import with_empty_future
 
-KERNELS = {
-    "squared_exponential": lambda d: np.exp(-(d**2)),
-    "matern52": lambda d: (1 + 5**0.5 * d + 5 * d**2 / 3) * np.exp(-(5**0.5) * d),
-    "matern32": lambda d: (1 + 3**0.5 * d) * np.exp(-(3**0.5) * d),
-}
+TOO_LITTLE = {"particles": 8, "max_particles": 8, "steps": 1}
 
 
-def covariance(inputs, theta, kernel="squared_exponential"):
-    """Dense, for a batch of inputs (..., points) and thetas (...)."""
-    distance = np.abs(inputs[..., :, None] - inputs[..., None, :])
-    return KERNELS[kernel](distance / np.sqrt(theta)[..., None, None])
+def next_band(series, rng, **settings):
+    """The 5%, 50% and 95% quantiles of the next value."""
+    forecast = DeepGp(max_particles=40, **settings).fit(window_of(series), 4, rng)
+    assert forecast.value.dtype == np.float64
+    assert np.isfinite([forecast.value, forecast.location, forecast.scale]).all()
+    return np.quantile(forecast.value[..., 0], [0.05, 0.5, 0.95])
 
 
-def dense_forecasts(y, outer, g):
-    """Log likelihood, predictive means and variances, for covariances over past then future."""
-    n = y.size
-    past = outer[..., :n, :n] + g[..., None, None] * np.eye(n)
-    cross = outer[..., :n, n:]
-    solved = np.linalg.solve(
-        past, np.concatenate([np.broadcast_to(y[:, None], (*g.shape, n, 1)), cross], -1)
-    )
-    squares = solved[..., 0] @ y
-    spread = 1 + g[..., None] - np.sum(cross * solved[..., 1:], axis=-2)
-    log_likelihood = -n / 2 * np.log(squares) - np.linalg.slogdet(past)[1] / 2
-    return log_likelihood, y @ solved[..., 1:], spread * squares[..., None] / (n - 2)
-
-
-def mixture_moments(log_weight, mean, variance):
-    weight = softmax(log_weight.ravel())
-    mean, variance = mean.reshape(weight.size, -1), variance.reshape(weight.size, -1)
-    return weight @ mean, np.sqrt(weight @ (variance + mean**2) - (weight @ mean) ** 2)
-
-
-def prior_warps(layers, time, size, rng, shape=1.5, rates=None):
-    """Draws of the hyperparameters and of the outer layer's input, with dense algebra."""
-    hyper = rng.gamma(shape, 1 / np.array(rates or [*THETA_RATES[layers], 3.9]), (size, layers + 1))
-    inputs = np.broadcast_to(time, (size, time.size))
-    for layer in range(layers - 1):
-        root = np.linalg.cholesky(covariance(inputs, hyper[:, layer]) + 1e-10 * np.eye(time.size))
-        inputs = (root @ rng.standard_normal((size, time.size, 1)))[..., 0]
-    return hyper, inputs
-
-
-def forecast_moments(forecast):
-    return moments(
-        *(x.reshape(-1, x.shape[-1]).T for x in (forecast.location, forecast.scale, forecast.dof))
-    )
-
-
-def quadrature(series, horizons):
-    """One layer on a grid of theta and g: the predictive mean and sd, and P(theta < 0.01)."""
-    y, n = ((series - series.mean()) / series.std(ddof=1)), len(series)
-    time = np.r_[np.arange(n), n - 1 + np.array(horizons)] / (n - 1)
-    thetas, g = np.exp(np.linspace(-14, 2.5, 100)), np.exp(np.linspace(-6, 2, 60))
-    rows = []
-    for theta in thetas:
-        outer = covariance(time, np.array(theta))
-        values, vectors = np.linalg.eigh(outer[:n, :n])
-        inverse, own, cross = 1 / (values + g[:, None]), vectors.T @ y, vectors.T @ outer[:n, n:]
-        squares = inverse @ own**2
-        prior = gamma.logpdf(g, 2.5, scale=1 / 3.9) + gamma.logpdf(theta, 2.5, scale=1 / 2.6)
-        log_weight = prior - n / 2 * np.log(squares) + np.log(inverse).sum(axis=1) / 2
-        variance = (1 + g[:, None] - inverse @ cross**2) * squares[:, None] / (n - 2)
-        rows.append((log_weight, (inverse * own) @ cross, variance))
-    log_weight, mean, variance = map(np.array, zip(*rows, strict=True))
-    mean, sd = mixture_moments(log_weight, mean, variance)
-    short = softmax(log_weight)[thetas < 0.01].sum()
-    return series.mean() + series.std(ddof=1) * mean, series.std(ddof=1) * sd, short
-
-
-@pytest.mark.parametrize("length_scales", [0.01, 1, 10, 100, 400])
-@pytest.mark.parametrize(
-    ("kernel", "tolerance"), [("squared_exponential", 1e-5), ("matern52", 2e-3), ("matern32", 1e-2)]
-)
-def test_fast_likelihood_equals_the_dense_one(kernel, tolerance, length_scales, rng):
-    inputs = length_scales * np.sin(np.linspace(0, 5, 120))  # folded, as warps are
-    dense = covariance(inputs, np.array(1.0), kernel) + 0.3 * np.eye(inputs.size)
-    y = np.linalg.cholesky(dense) @ rng.standard_normal(inputs.size)
-    filter = make_filter(kernel)
-    data = Data(inputs / filter.spacing + 5000, y, np.ones(y.size), 0.3, False)
-    squares, log_det = regress(filter, new_kalman(filter, y.size, CAPACITY), data)
-    assert squares == pytest.approx(y @ np.linalg.solve(dense, y), rel=tolerance)
-    assert log_det == pytest.approx(np.linalg.slogdet(dense)[1], abs=tolerance * y.size)
-
-
-@pytest.mark.parametrize("of_slope", [False, True])
-def test_knots_are_drawn_from_their_dense_posterior(of_slope, rng):
-    filter, span = make_filter("squared_exponential"), np.zeros(2, np.int64)
-    positions, gains = rng.uniform(20, 50, 15), rng.uniform(0.5, 3, 15)
-    data = Data(positions, rng.normal(size=15), gains, 0.2, of_slope)
-    design, value_and_slope = np.zeros((2, 80, 15)), jit.kernel(evaluate.py_func)
-    for knot, unit in enumerate(np.eye(80)):
-        value_and_slope(filter, unit, positions, *design[:, knot])
-    design = gains[:, None] * design[int(of_slope)].T
-    spread = np.linalg.inv(np.eye(80) + design.T @ design / 0.2)
-    mean, drawn = spread @ design.T @ data.y / 0.2, np.zeros((4000, 80))
-    draw, kalman = jit.kernel(draw_knots.py_func), new_kalman(filter, 15, 80)
-    for knots in drawn:
-        draw(filter, kalman, data, 1.0, knots, span, rng)
-    held = slice(*span)
-    white = np.linalg.solve(np.linalg.cholesky(spread[held, held]), (drawn - mean)[:, held].T)
-    assert np.abs(white.mean(axis=1)).max() < 0.07
-    assert np.abs(np.cov(white) - np.eye(len(white))).max() < 0.09
-
-
-@pytest.mark.parametrize("origin", ["1984Q4", "2008Q4", "2020Q2", "2024Q3"])
-def test_one_layer_matches_quadrature(gnp, origin, rng):
-    mean, sd, short = quadrature(gnp[:origin].to_numpy(), [1, 4, 12])
-    forecast = DeepGp(layers=1).fit(window_of(gnp[:origin]), 12, rng)
-    our_mean, our_sd = (moment[[0, 3, 11]] for moment in forecast_moments(forecast))
-    assert np.abs((our_mean - mean) / sd).max() < 0.05
-    assert our_sd == pytest.approx(sd, rel=0.03)
-    assert forecast.traces["short_mode"].mean() == pytest.approx(short, abs=0.06)
-    paths = forecast.value[..., [0, 3, 11]].reshape(-1, 3)
-    assert np.abs((paths.mean(axis=0) - mean) / sd).max() < 0.1
-    assert paths.std(axis=0) == pytest.approx(sd, rel=0.07)
-
-
-@pytest.mark.parametrize("start", ["flat", "short"])
-def test_either_start_finds_the_weight_of_the_short_mode(gnp, start, rng):
-    """With no latent layer the warp is the identity, and the sampler is the same code."""
-    forecast = DeepGp(layers=1, start=start).fit(window_of(gnp[:"1984Q4"]), 1, rng)
-    assert forecast.traces["short_mode"].mean() == pytest.approx(0.79, abs=0.06)
+def cycle(periods, rng):
+    return np.sin(np.arange(periods) / 2) + 0.6 * rng.normal(size=periods)
 
 
 @pytest.mark.parametrize("layers", [2, 3])
-def test_deep_layers_match_importance_sampling_from_the_prior(layers, rng):
-    y = np.array([-0.6, -1.2, -0.3, 0.9, 0.6, 1.5, 1.1])
-    y = (y - y.mean()) / y.std(ddof=1)
-    hyper, inputs = prior_warps(layers, np.arange(10) / 6, 200_000, rng)
-    log_weight, *predictive = dense_forecasts(y, covariance(inputs, hyper[:, -2]), hyper[:, -1])
-    mean, sd = mixture_moments(log_weight, *predictive)
-    assert 1 / np.sum(softmax(log_weight) ** 2) > 5000, "the reference itself is too noisy"
-    model = DeepGp(layers=layers, chains=4, particles=2000, steps=10, draws=2000)
-    forecast = model.fit(window_of(y), 3, rng)
-    our_mean, our_sd = forecast_moments(forecast)
-    assert np.abs((our_mean - mean) / sd).max() < 0.05
-    assert our_sd == pytest.approx(sd, rel=0.04)
-    logs = [trace.mean() for trace in forecast.traces.values()][: layers + 1]
-    assert logs == pytest.approx(softmax(log_weight) @ np.log(hyper), abs=0.1)
+@pytest.mark.parametrize("origin", ["2020Q2", "2024Q4"])
+def test_windows_that_hold_2020_converge_with_ordinary_bands(gnp, origin, layers, rng):
+    forecast = DeepGp(layers=layers).fit(window_of(gnp[:origin]), 12, rng)
+    assert not forecast.warnings
+    low, high = np.quantile(forecast.value[..., 0], [0.05, 0.95])
+    assert -1.5 < low < 0.3
+    assert 1 < high < 2.5
 
 
-def joint_distribution_z(layers, rng, sampler_shape=1.5):
-    """tau cancels from the posterior of all else, so the data can be drawn with tau = 1."""
-    time, rates = np.linspace(-0.5, 0.5, 6), [*[4.0] * layers, 8.0]
+@pytest.mark.parametrize("layers", [1, 2, 3])
+@pytest.mark.parametrize("as_changes", [False, True])
+def test_a_held_rate_may_move_again(as_changes, layers, rng):
+    rate = np.r_[3 + 0.25 * rng.integers(-2, 3, 40).cumsum(), np.full(40, 0.25)]
+    series = np.diff(rate) if as_changes else rate
+    low, median, high = next_band(series, rng, layers=layers) - series[-1]
+    assert abs(median) < 0.1
+    assert -1 < low < -0.2
+    assert 0.2 < high < 1
 
-    def describe(log_hyper, inputs, y):
-        rough = np.log(np.abs(np.diff(inputs)).sum(-1) + 1e-3)
-        steps = np.diff(y) ** 2 / np.sum(y**2, axis=-1, keepdims=True)
-        return np.column_stack(
-            [log_hyper, rough, inputs[:, 0] ** 2, steps.sum(-1) * np.tanh(rough)]
-        )
 
-    def draw_data(hyper, inputs):
-        dense = covariance(inputs, hyper[..., -2]) + hyper[..., -1, None, None] * np.eye(6)
-        return (np.linalg.cholesky(dense) @ rng.standard_normal((*inputs.shape, 1)))[..., 0]
+@pytest.mark.parametrize("place", [30, -1])
+def test_a_lone_spike_leaves_the_band_to_the_other_values(place, rng):
+    series = rng.normal(size=60)
+    without = next_band(np.delete(series, place), rng)
+    series[place] = 1e6
+    assert next_band(series, rng) == pytest.approx(without, abs=0.4)
 
-    posterior = new_posterior(
-        rng.normal(size=6), "squared_exponential", sampler_shape, np.array(rates)
+
+def test_a_lone_spike_on_a_constant_gives_a_band_of_some_width(rng):
+    low, median, high = next_band(np.eye(60)[30], rng)
+    assert abs(median) < 0.02
+    assert 0.1 < high - low < 1
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+def test_a_series_in_levels_goes_on_from_where_it_ends(layers, rng):
+    series = 10_000 * np.exp(rng.normal(0.006, 0.006, 80).cumsum())
+    low, _, high = next_band(series, rng, layers=layers) / series[-1]
+    assert 0.97 < low < 1.006 < high < 1.04
+
+
+def test_a_small_spread_around_a_huge_value_is_kept(rng):
+    band = next_band(1e12 + 1e3 * rng.normal(size=80), rng)
+    assert band - 1e12 == pytest.approx([-1700, 0, 1700], abs=500)
+
+
+def test_a_sampler_stopped_far_too_early_is_flagged_until_it_has_the_work(rng):
+    window = window_of(cycle(80, rng))
+    assert DeepGp(**TOO_LITTLE).fit(window, 4, rng).warnings == (
+        "the forecast is unreliable, since it depends on the seed: raise `max_particles`",
     )
-    levels, particle = new_levels(posterior, time), new_particles(np.zeros((1, layers + 1)))
-    current, visited = levels[layers - 1].state, []
-    for _ in range(20_000):
-        particle = offspring(posterior, levels, particle, np.array([0]), 20, rng)
-        visited.append((current.hyper.copy(), current.values[-2].copy(), posterior.y.copy()))
-        posterior.y[:] = draw_data(np.exp(current.hyper), current.values[-2])
-    hyper, inputs = prior_warps(layers, time, 40_000, rng, rates=rates)
-    ours = describe(*map(np.array, zip(*visited, strict=True)))
-    return largest_z(ours, describe(np.log(hyper), inputs, draw_data(hyper, inputs)))
+    assert not DeepGp(**TOO_LITTLE | {"max_particles": 10_000}).fit(window, 4, rng).warnings
+
+
+def test_too_few_draws_are_named_as_the_cause(rng):
+    (warning,) = (
+        DeepGp(layers=1, draws=20, max_particles=40)
+        .fit(window_of(rng.normal(size=30)), 1, rng)
+        .warnings
+    )
+    assert warning.endswith("raise `draws`")
+
+
+def test_the_reported_ess_agrees_with_the_spread_over_seeds(rng):
+    window, model = window_of(cycle(40, rng)), DeepGp(particles=16, max_particles=16, steps=2)
+    forecasts = [model.fit(window, 1, stream) for stream in rng.spawn(30)]
+    means = np.array([forecast.location for forecast in forecasts]).reshape(30, -1)
+    true = means.var() / means.mean(axis=1).var(ddof=1)
+    reported = np.median([diagnose(forecast, ["a"])["ess"] for forecast in forecasts])
+    assert true < model.stored_draws() / 5, "the draws must be far from independent"
+    assert 0.5 < reported / true < 2
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [{}, {"tails": "normal", "layers": 3}, {"chains": 3, "draws": 7, "particles": 9, "steps": 2}],
+    ids=str,
+)
+def test_settings_survive_being_stored(stated):
+    model = DeepGp(**stated)
+    assert model.model_dump().items() >= stated.items()
+    assert DeepGp(**model.model_dump()).model_dump() == model.model_dump()
+
+
+def test_normal_tails_alone_give_the_papers_model():
+    paper = DeepGp(tails="normal")
+    assert (paper.warp, paper.theta_rates) == ("folding", [0.975, 0.65])
+    assert DeepGp().warp == DeepGp(tails="normal", warp="monotone").warp == "monotone"
+
+
+@pytest.mark.parametrize("stated", [{"tolerance": 0.02}, {"chains": 2}], ids=str)
+def test_default_draws_are_enough_for_the_tolerance(stated, rng):
+    model = DeepGp(layers=1, **stated)
+    forecast = model.fit(window_of(rng.normal(size=30)), 1, rng)
+    assert not forecast.warnings
+    assert forecast.value.size == model.stored_draws()
+
+
+def test_a_kept_posterior_forecasts_from_other_information(rng):
+    series = window_of(np.sin(np.arange(61) / 3) + 0.1 * rng.normal(size=61)).data
+    model = DeepGp(keep_posterior=True, max_particles=40)
+    fitted = model.fit(window_of(series[:60]), 2, rng)
+
+    def next_mean(data):
+        forecast = model.forecast(fitted.posterior, with_empty_future(data, 1), rng)
+        return forecast.location.mean()
+
+    assert next_mean(series[:60]) == pytest.approx(fitted.location[..., 0].mean(), abs=0.005)
+    assert next_mean(series[:60] + 5) == pytest.approx(next_mean(series[:60]) + 5, abs=0.005)
+    for known in (57, 61):
+        assert next_mean(series[:known]) == pytest.approx(np.sin(known / 3), abs=0.25)
+    with pytest.raises(InputError, match="last 60 known periods"):
+        next_mean(series[1:60])
+
+
+def test_the_tables_follow_the_series_and_its_pace(rng):
+    signal = np.sin(25 * np.linspace(0, 1, 100) ** 3)
+    window = window_of(signal + 0.1 * rng.normal(size=100))
+    tables = DeepGp(max_particles=40).fit(window, 1, rng).tables
+    assert np.abs(tables["fitted"]["mean"] - signal).mean() < 0.06
+    assert tables["fitted"]["sd"].median() == pytest.approx(0.12, abs=0.04)
+    assert tables["warp"]["median"].iloc[90] > 3 * tables["warp"]["median"].iloc[10]
 
 
 def test_priors_that_allow_no_start_are_refused(rng):
     with pytest.raises(InputError, match="Lower theta_rates"):
         DeepGp(theta_rates=[1e12, 1e12]).fit(window_of(rng.normal(size=30)), 1, rng)
-
-
-def test_populations_that_are_too_small_add_up_to_the_posterior(gnp, rng):
-    """Pooled by their evidence. Each of the first has 8 particles and hardly moves."""
-    sizes = {"chains": 32, "draws": 50, "particles": 8, "max_particles": 256, "steps": 1}
-    model = DeepGp(layers=1, tolerance=1e-6, **sizes)
-    forecast = model.fit(window_of(gnp[:"1984Q4"]), 1, rng)
-    assert forecast.traces["short_mode"].mean() == pytest.approx(0.79, abs=0.06)
-
-
-@pytest.mark.parametrize("layers", [2, 3])
-def test_joint_distribution(layers, rng):
-    assert joint_distribution_z(layers, rng) < AGREES
-
-
-def test_joint_distribution_sees_a_wrong_prior(rng):
-    assert joint_distribution_z(2, rng, sampler_shape=1.8) > DISAGREES
-
-
-@pytest.mark.parametrize("kernel", ["matern52", "matern32"])
-def test_matern_forecasts_match_importance_sampling(kernel, rng):
-    y = np.sin(np.arange(12) / 2) + 0.2 * rng.normal(size=12)
-    y = (y - y.mean()) / y.std(ddof=1)
-    hyper, inputs = prior_warps(1, np.arange(14) / 11, 50_000, rng)
-    mean, sd = mixture_moments(
-        *dense_forecasts(y, covariance(inputs, hyper[:, 0], kernel), hyper[:, 1])
-    )
-    our_mean, our_sd = forecast_moments(DeepGp(layers=1, kernel=kernel).fit(window_of(y), 2, rng))
-    assert np.abs((our_mean - mean) / sd).max() < 0.05
-    assert our_sd == pytest.approx(sd, rel=0.04)

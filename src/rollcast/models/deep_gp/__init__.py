@@ -1,79 +1,130 @@
 """Deep Gaussian processes on time (Piantino and Lopes 2025; Sauer, Gramacy and Higdon 2023)."""
 
-from typing import Any, ClassVar, Literal, Self
+import math
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from pydantic import Field, PositiveFloat, model_validator
 
+from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Model, Table, Window
+from rollcast.models.base import Cost, Forecast, Table, Window
+from rollcast.models.driver import Arrays, Chain
+from rollcast.models.sampled import CURRENT_TOLERANCE, SampledModel
 
-# By depth: the rates of the R package deepgp 1.1.2, innermost first; then the sampler's effort.
-THETA_RATES = {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]}
+# The rates of the R package deepgp 1.1.2, by depth and innermost first. A monotone warp keeps the
+# window one unit long, so each of its layers takes the rate of a single layer.
+FOLDING_THETA_RATES = {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]}
+# By the kind of warp and the depth: chains, draws, particles, max_particles, steps.
 EFFORT = {
-    1: {"chains": 8, "draws": 250, "particles": 40, "max_particles": 640, "steps": 3},
-    2: {"chains": 8, "draws": 250, "particles": 40, "max_particles": 320, "steps": 20},
+    ("monotone", 1): (8, 250, 40, 640, 3),
+    ("monotone", 2): (8, 250, 40, 640, 8),
+    ("monotone", 3): (8, 250, 40, 640, 10),
+    ("folding", 1): (8, 250, 40, 640, 3),
+    ("folding", 2): (8, 250, 160, 640, 20),
     # A rare fold can take over a chain of any size, so more chains help more than more particles.
-    3: {"chains": 16, "draws": 125, "particles": 100, "max_particles": 100, "steps": 20},
+    ("folding", 3): (16, 125, 100, 400, 20),
 }
-SHORT_MODE = 10  # a warp is short if the window travels more outer length scales than this
+FEWEST_PARTICLES = 8
+SHORT_MODE = 10.0  # a warp is short if the window travels more outer length scales than this
 
 
-class DeepGp(Model):
+class DeepGp(SampledModel):
     """A Gaussian process whose input is time, warped by up to two latent Gaussian processes."""
-
-    libraries: ClassVar[tuple[str, ...]] = ("numba",)
 
     type: Literal["deep_gp"] = "deep_gp"
     layers: int = Field(2, ge=1, le=3)
-    """1 is an ordinary Gaussian process."""
+    """Gaussian processes in the stack. 1 is an ordinary one; each further layer warps its time."""
     kernel: Literal["squared_exponential", "matern52", "matern32"] = "squared_exponential"
-    """Of every layer."""
+    """The covariance function of every layer. Matérn ones allow rougher paths, and are slower."""
+    tails: Literal["student", "normal"] = "student"
+    """The law of the noise. `normal` is the paper's model, which an outlier throws off."""
+    noise_dof: float = Field(4.0, ge=2.5, le=1000)
+    """The degrees of freedom of `student` noise. Raise it for a series that has no outliers."""
+    warp: Literal["monotone", "folding"] = "monotone"
+    """A folding warp lets time run backwards, and is the default with `tails: normal`."""
     prior_shape: float = Field(1.5, ge=0.5, le=1000)
-    """Of the Gamma priors on each layer's theta and on the noise g."""
+    """The shape of the Gamma priors on each layer's squared length scale theta, and on g."""
     theta_rates: list[PositiveFloat] = Field(default_factory=list)
-    """Rates of those on theta, innermost layer first. The default depends on `layers`."""
+    """The rate of each theta's prior, innermost first. Raise one for shorter length scales."""
     noise_rate: float = Field(3.9, gt=0, le=10_000)
-    """Rate of that on g."""
+    """The rate of the prior on g, the ratio of noise to signal. Raise it to expect less noise."""
     chains: int = Field(default_factory=int, ge=1, le=256)
-    """Independent populations. The default depends on `layers`, as do the next four."""
+    """Independent populations of particles. The default effort depends on `layers` and `warp`."""
     draws: int = Field(default_factory=int, ge=2, le=100_000)
-    """Draws that each chain keeps."""
-    particles: int = Field(default_factory=int, ge=8, le=100_000)
-    """In each chain, at first."""
+    """Draws that each chain keeps. By default, enough for `tolerance`."""
+    particles: int = Field(default_factory=int, ge=FEWEST_PARTICLES, le=100_000)
+    """Particles that each chain starts with. They double until `tolerance` is met."""
     max_particles: int = Field(default_factory=int, ge=1, le=100_000)
-    """The most that `tolerance` can ask for."""
+    """The most particles that a chain may double to. Raise it if a fit is flagged."""
     steps: int = Field(default_factory=int, ge=1, le=100_000)
-    """Metropolis steps that each particle takes at each stage."""
-    tolerance: PositiveFloat = 0.035
-    """Particles double until each predictive mean and sd has this standard error, in sds."""
+    """Metropolis steps that each particle takes at each stage of the sampler."""
+    tolerance: float = Field(0.035, gt=0)
+    """Sampling stops at this Monte Carlo error of centre and spread, in predictive sds."""
     start: Literal["dispersed", "flat", "short"] = "dispersed"
-    """The mode that particles start in. Set it only to check the sampler."""
+    """The mode of the posterior that particles start in. Set it only to check the sampler."""
 
     @model_validator(mode="after")
-    def _resolve_by_depth(self) -> Self:
-        defaults: dict[str, Any] = {"theta_rates": THETA_RATES[self.layers], **EFFORT[self.layers]}
-        for name in defaults.keys() - self.model_fields_set:
-            self.__dict__[name] = defaults[name]  # the model is frozen from here on
+    def _resolve_defaults(self) -> Self:
+        def by_default(name: str, value: Any) -> None:
+            if name not in self.model_fields_set:
+                self.__dict__[name] = value  # the model is frozen from here on
+
+        by_default("warp", "folding" if self.tails == "normal" else "monotone")
+        rates = FOLDING_THETA_RATES
+        is_monotone = self.warp == "monotone"
+        by_default("theta_rates", rates[1] * self.layers if is_monotone else rates[self.layers])
         if len(self.theta_rates) != self.layers:
             raise ValueError(f"theta_rates needs one rate for each of the {self.layers} layers")
+        names = ("chains", "draws", "particles", "max_particles", "steps")
+        for name, value in zip(names, EFFORT[self.warp, self.layers], strict=True):
+            by_default(name, value)
+        by_default("draws", min(max(self.draws, self._draws_needed()), 100_000))
         return self
+
+    def _draws_needed(self) -> int:
+        """In each chain, for their own noise to stay well under the tolerance."""
+        return math.ceil((1.5 / min(self.tolerance, CURRENT_TOLERANCE)) ** 2 / self.chains)
 
     @property
     def shortest_window(self) -> int:
         return 8
 
-    @unhashed
-    def nests_a_mean(self) -> bool:
-        return True
+    def new_chain(self, window: Window, rng: Generator) -> Chain:
+        from rollcast.models.deep_gp.sampler import SmcChain
+
+        return SmcChain(self, window, rng)
+
+    def forecast(self, posterior: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
+        from rollcast.models.deep_gp.results import forecast
+
+        return forecast(self, posterior, information, rng)
+
+    def setting_to_raise(self) -> str:
+        return "draws" if self.chains * self.draws < self.tolerance**-2 else "max_particles"
+
+    def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
+        names = [*(f"log_theta_{layer + 1}" for layer in range(self.layers)), "log_g"]
+        traces = dict(zip(names, np.moveaxis(posterior["hyper"], -1, 0), strict=True))
+        traces["log_length_scales"] = np.log(posterior["length_scales"])
+        traces["short_mode"] = posterior["length_scales"] > SHORT_MODE
+        return traces
+
+    def tables_of(self, posterior: Arrays, window: Window) -> dict[str, pd.DataFrame]:
+        from rollcast.models.deep_gp.results import fit_and_warp
+
+        return fit_and_warp(self, posterior, window)
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
-        stages, slower = 25, 1 if self.kernel == "squared_exponential" else 15
-        particles = self.chains * max(self.particles, min(self.max_particles, 4 * self.particles))
-        return Cost(stages * particles * self.steps * periods * 0.03e-6 * self.layers * slower)
+        particles = max(self.particles, min(self.max_particles, 2 * self.particles))
+        stages, seconds_a_row = 17, 45e-9 if self.kernel == "squared_exponential" else 600e-9
+        # Updating the inflations takes about as long as three steps.
+        steps = self.chains * (stages * particles + self.draws) * (self.steps + 3)
+        inflation_megabytes = 8e-6 * self.stored_draws() * periods
+        return Cost(steps * periods * seconds_a_row, 5 * inflation_megabytes)
 
     @unhashed
     def stored_draws(self) -> int:
@@ -81,7 +132,8 @@ class DeepGp(Model):
 
     @unhashed
     def quickest(self) -> Self:
-        return self.model_copy(update={"chains": 1, "draws": 2, "particles": 8, "steps": 1})
+        least = {"chains": 1, "draws": 2, "particles": 8, "max_particles": 8, "steps": 1}
+        return self.model_copy(update=least)
 
     @unhashed
     def tables(self) -> dict[str, Table]:
@@ -94,35 +146,3 @@ class DeepGp(Model):
                 "A deep GP's speed of warped time, in outer length scales a period.", period | speed
             ),
         }
-
-    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.deep_gp.posterior import new_posterior
-        from rollcast.models.deep_gp.sampler import run_chains
-
-        centre, unit = window.y.mean(), window.y.std(ddof=1)
-        rates = np.array([*self.theta_rates, self.noise_rate])
-        posterior = new_posterior((window.y - centre) / unit, self.kernel, self.prior_shape, rates)
-        drawn = run_chains(posterior, self, horizons, rng)
-
-        names = [*(f"log_theta_{layer + 1}" for layer in range(self.layers)), "log_g"]
-        traces = dict(zip(names, np.moveaxis(drawn.hyper, -1, 0), strict=True))
-        traces["log_length_scales"] = np.log(drawn.travelled)
-        traces["short_mode"] = drawn.travelled > SHORT_MODE
-        periods = window.data.index.astype(str)
-        first, second = drawn.fitted.mean(axis=0)
-        mean, sd = centre + unit * first, unit * np.sqrt(second - first**2)
-        low, median, high = np.quantile(drawn.speed, [0.1, 0.5, 0.9], axis=(0, 1))
-        tables = {
-            "fitted": pd.DataFrame({"period": periods, "mean": mean, "sd": sd}),
-            "warp": pd.DataFrame(
-                {"period": periods[1:], "q10": low, "median": median, "q90": high}
-            ),
-        }
-        return Forecast.univariate(
-            centre + unit * drawn.value,
-            centre + unit * drawn.location,
-            unit * drawn.scale,
-            window.y.size,
-            traces=traces,
-            tables=tables,
-        )

@@ -19,10 +19,10 @@ from rollcast.sampling.lanes import aligned_zeros, full, load, store, total
 class Data(NamedTuple):
     """y = gain * f(position) + N(0, noise), or the same of f's slope in the position."""
 
-    positions: Floats  # (points,), like the next two
+    positions: Floats  # (points,), like the next three
     y: Floats
     gains: Floats
-    noise: float
+    noise: Floats
     of_slope: bool
 
 
@@ -91,19 +91,24 @@ def _filter(filter: Filter, kalman: Kalman, data: Data, taps: int) -> tuple[floa
         i = index(kalman.order[turn])
         position = data.positions[i]
         moved, knot = min(int(position) - knot, taps), int(position)
+        overlap = full(0.0, BLOCK)  # of this point's weights with the last point's covariance
         for tap in range(0, taps, BLOCK):
-            store(window, weights + tap, weigh(filter, position, data.gains[i], data.of_slope, tap))
-        # One pass takes in the last point, slides the window, and forecasts this point.
+            own = weigh(filter, position, data.gains[i], data.of_slope, tap)
+            store(window, weights + tap, own)
+            overlap += own * load(window, covariances + moved + tap, BLOCK)
+        # One pass takes in the last point, slides the window, and forecasts this point. The last
+        # point's part in the covariance is added at the end, so the sum need not wait for it.
         forecast = variance = full(0.0, BLOCK)
         for tap in range(0, taps, BLOCK):
             last = load(window, covariances + moved + tap, BLOCK)
             gain, own = precision * last, load(window, weights + tap, BLOCK)
-            covariance = own
+            even, odd = own, full(0.0, BLOCK)  # two sums take turns, so neither waits as long
             for j in range(taps):
                 explained = load(window, (moved + j) * row + moved + tap, BLOCK)
+                even, odd = odd, even - window[index(weights + j)] * explained
                 explained += window[index(covariances + moved + j)] * gain
                 store(window, j * row + tap, explained)
-                covariance = covariance - window[index(weights + j)] * explained
+            covariance = even + odd - total(overlap) * gain
             mean = load(window, means + moved + tap, BLOCK) + surprise * gain
             store(window, means + tap, mean)
             store(kalman.covariance, turn * taps + tap, covariance)
@@ -111,7 +116,7 @@ def _filter(filter: Filter, kalman: Kalman, data: Data, taps: int) -> tuple[floa
             variance += own * covariance
         for tap in range(0, taps, BLOCK):
             store(window, covariances + tap, load(kalman.covariance, turn * taps + tap, BLOCK))
-        spread = abs(total(variance) + data.noise)
+        spread = abs(total(variance) + data.noise[i])
         surprise, precision = data.y[i] - total(forecast), 1 / spread
         kalman.surprise[turn], kalman.precision[turn] = surprise, precision
         squares += surprise * surprise * precision
@@ -141,8 +146,8 @@ def draw_knots(
     for k in range(span[0], span[1]):
         knots[k], shift[k] = rng.standard_normal(), 0.0
     for i in range(points):
-        simulated = _dot(filter, data, i, knots) + math.sqrt(data.noise) * rng.standard_normal()
-        kalman.residual[i] = data.y[i] / scale - simulated
+        error = math.sqrt(data.noise[i]) * rng.standard_normal()
+        kalman.residual[i] = data.y[i] / scale - _dot(filter, data, i, knots) - error
     residual = kalman.residual[:points]
     regress(filter, kalman, Data(data.positions, residual, data.gains, data.noise, data.of_slope))
     for turn in range(points - 1, -1, -1):

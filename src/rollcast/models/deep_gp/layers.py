@@ -8,7 +8,9 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.deep_gp.lattice import Filter, evaluate, touched
+from rollcast.sampling.elementary import WIDTH, exp
 from rollcast.sampling.jit import index, inline, step
+from rollcast.sampling.lanes import load, store
 
 CAPACITY = 1 << 16  # knots in a layer's lattice; input 0 lies in the middle
 MAX_DEPTH = 3
@@ -25,9 +27,12 @@ class Layers(NamedTuple):
     values: Floats  # (depth + 1, points): time, then each layer's output
     rates: Floats  # (depth + 1, points): the change in each of those a period
     positions: Floats  # (depth, points): each layer's input on its lattice
+    window: int  # how many of the periods were fitted; they span one unit of time
+    monotone_layers: int  # how many, from the innermost, give a warp's log speed, not the warp
 
 
-def new_layers(depth: int, time: Floats) -> Layers:
+def new_layers(depth: int, is_monotone: bool, window: int, points: int) -> Layers:
+    time = np.arange(points) / (window - 1) - 0.5
     values, rates = np.zeros((2, depth + 1, time.size))
     values[0], rates[0] = time, time[1] - time[0]
     return Layers(
@@ -38,6 +43,8 @@ def new_layers(depth: int, time: Floats) -> Layers:
         values=values,
         rates=rates,
         positions=np.zeros((depth, time.size)),
+        window=window,
+        monotone_layers=depth - 1 if is_monotone else 0,
     )
 
 
@@ -74,12 +81,12 @@ def per_length_scale(layers: Layers, layer: int) -> float:
 
 
 @step
-def travelled(layers: Layers, layer: int, periods: int) -> float:
-    """How many of its length scales a layer's input covers in that time, back and forth."""
+def travelled(layers: Layers, layer: int) -> float:
+    """How many of its length scales a layer's input covers in the window, back and forth."""
     rates, distance = layers.rates[layer, : layers.used[0]], 0.0
     for i in range(rates.size):
         distance += abs(rates[i])
-    return distance * per_length_scale(layers, layer) * periods / rates.size
+    return distance * per_length_scale(layers, layer) * layers.window / rates.size
 
 
 @step
@@ -110,7 +117,32 @@ def propagate(
         layers.span[layer, 0], layers.span[layer, 1] = first, end
         before, after = layers.rates[layer], layers.rates[layer + 1]
         evaluate(filter, knots, positions, layers.values[layer + 1], after)
-        factor = per_length_scale(layers, layer) / filter.spacing
-        for i in range(positions.size):
-            after[i] *= factor * before[i]
+        if layer < layers.monotone_layers:
+            _integrate_speed(layers.values[layer + 1], before, after, layers.window)
+        else:
+            factor = per_length_scale(layers, layer) / filter.spacing
+            for i in range(positions.size):
+                after[i] *= factor * before[i]
     return True
+
+
+@inline
+def _integrate_speed(values: Floats, before: Floats, after: Floats, window: int) -> None:
+    """Replace a log speed by the warp that has it (Barnett et al. 2024), and give its rates.
+
+    Like time itself, the warp runs from -1/2 to 1/2 in the window.
+    """
+    whole = values.size - values.size % WIDTH
+    for i in range(0, whole, WIDTH):
+        store(after, i, exp(load(values, i, WIDTH)))
+    for i in range(whole, values.size):
+        after[i] = math.exp(values[i])
+    distance = 0.0
+    for i in range(values.size):
+        after[i] *= before[i]
+        distance += after[i]
+        values[i] = distance
+    start, length = values[0], values[window - 1] - values[0]
+    for i in range(values.size):
+        after[i] /= length
+        values[i] = (values[i] - start) / length - 0.5
