@@ -99,11 +99,16 @@ def stages():
             yield measure(name, command, folder)
 
 
-def beside_statsforecast():
-    """152 origins, 3 simple models, 12 horizons. It pins an old pandas: hence its own Python."""
-    python = os.environ.get("ROLLCAST_STATSFORECAST")
-    if not python:
+def statsforecast_python() -> str:
+    """It pins an old pandas, so it has a Python of its own."""
+    if not (python := os.environ.get("ROLLCAST_STATSFORECAST")):
         raise Unavailable("set ROLLCAST_STATSFORECAST to a Python that has statsforecast.")
+    return python
+
+
+def beside_statsforecast():
+    """152 origins, 3 simple models, 12 horizons."""
+    python = statsforecast_python()
     data = gnp_growth().set_axis(["y"], axis=1).loc[:"2024Q4"]
     with TemporaryDirectory() as folder:
         _write_study(

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from statsmodels.tsa.arima.model import ARIMA
 from support import window_of
 
+from rollcast.data.panel import read_panel
 from rollcast.models.arima import Arima
 from rollcast.models.naive import RandomWalk
+from rollcast.models.registry import parse_model
 
 
 def test_a_random_walks_variance_grows_with_the_horizon(rng):
@@ -30,3 +33,46 @@ def test_arima_finds_an_autoregression(rng):
     slope = np.polyfit(y[:-1], y[1:], 1)[0]
     expected = y.mean() + (y[-1] - y.mean()) * slope ** np.arange(1, 4)
     assert forecast.location[0, 0, 0] == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize("differences", ["auto", 0])
+def test_arima_keeps_the_persistence_of_a_yield(differences, real_data, rng):
+    y = read_panel(real_data / "fred-md/2026-02-MD.csv").values["GS10"]["1985":"2019"]
+    forecast = Arima(differences=differences).fit(window_of(y), 3, rng)
+    assert forecast.location[0, 0, 0] == pytest.approx([y.iloc[-1]] * 3, abs=0.15)
+
+
+@pytest.mark.parametrize(("d", "drift"), [(0, 0), (1, 0), (1, 1), (2, 0)])
+def test_arima_chooses_the_differences_and_the_drift(d, drift, rng):
+    y = rng.normal(drift, 1, 300)
+    for _ in range(d):
+        y = y.cumsum()
+    forecast = Arima(max_order=0).fit(window_of(y), 2, rng)
+    assert forecast.tables["orders"]["d"].item() == d
+    ahead = np.arange(1, 3)
+    expected = [0 * ahead, y[-1] + drift * ahead, y[-1] + (y[-1] - y[-2]) * ahead]
+    assert forecast.location[0, 0, 0] == pytest.approx(expected[d], abs=0.3)
+
+
+def test_arima_on_differences_agrees_with_statsmodels_on_levels(rng):
+    y = lfilter([1, 0.4], [1, -0.7], rng.normal(size=200)).cumsum().cumsum()
+    ours = Arima(order=(1, 2, 1)).fit(window_of(y), 6, rng)
+    theirs = ARIMA(y, order=(1, 2, 1)).fit().get_forecast(6)
+    assert ours.location[0, 0, 0] == pytest.approx(theirs.predicted_mean, abs=0.02)
+    assert ours.scale[0, 0, 0] == pytest.approx(theirs.se_mean, rel=0.005)
+
+
+@pytest.mark.parametrize("kind", ["mean", "random_walk", "arima", "markov_switching"])
+@pytest.mark.parametrize("shape", ["peg", "held changes", "spike", "huge", "tiny"])
+def test_bands_are_sensible_on_awkward_series(kind, shape, rng):
+    noise, moves = rng.normal(size=120), np.append(rng.normal(0, 0.25, 80), np.zeros(40))
+    y, narrowest, widest = {
+        "peg": (5 + moves.cumsum(), 0.02, 10),
+        "held changes": (moves, 0.02, 2),
+        "spike": (np.where(np.arange(120) == 60, 1.0, 0), 0.001, 1),
+        "huge": (1e12 + 1e3 * noise, 2e3, 8e3),
+        "tiny": (1e-12 * noise, 2e-12, 8e-12),
+    }[shape]
+    paths = parse_model(kind).fit(window_of(y), 2, rng).value[..., 0]
+    low, high = np.quantile(paths, [0.05, 0.95])
+    assert narrowest < high - low < widest and low - widest < y[-1] < high + widest
