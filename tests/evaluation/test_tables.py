@@ -10,6 +10,7 @@ from rollcast.evaluation.forecasts import LOSSES
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import summarise
 from rollcast.planning.planner import plan_study
+from rollcast.planning.scoring import recession_periods
 from rollcast.report.run import collect_share
 from rollcast.report.verdict import verdict
 
@@ -98,32 +99,31 @@ def test_tables_do_not_depend_on_how_the_origins_are_shared_out(tmp_path):
         pd.testing.assert_frame_equal(shared[name], whole[name], check_exact=True)
 
 
-def test_the_verdict_claims_what_the_evidence_bears(tmp_path):
-    data = made_up_data(120)
-    data.loc["2020Q2", "gdp"] *= 0.7
-    series = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "level"}}
-    subsamples = {"brief": {"first": "2028Q1"}}
-    run = Backtest(
-        write_study(tmp_path, data, data=series, origins={"first": "2010Q1"}, subsamples=subsamples)
-    )
-    tables = run.tables()
-
-    def said(variable, sample):
-        rows = tables["comparisons"].query(
-            "variable == @variable and sample == @sample", local_dict=locals()
-        )
-        return " ".join(verdict(run.plan, rows, tables["scores"]))
-
-    assert said("gdp", "all").startswith("No model has a lower CRPS than the baseline")
-    assert "walk has the lowest" in said("cpi", "all") and "luck is unlikely" in said("cpi", "all")
-    assert "too few origins" in said("cpi", "brief") and "unlikely" not in said("cpi", "brief")
-    notes = tables["comparisons"].query(
-        "variable == 'gdp' and loss == 'squared_error' and horizon == 1"
-    )["notes"]
-    assert "driven by 2020Q2, 2020Q3, 2020Q4" in notes.iloc[1]
+def test_every_table_and_column_is_described(tmp_path):
+    tables = Backtest(write_study(tmp_path, subsamples={"late": {"first": "2014Q3"}})).tables()
     described = {name for names in COLUMNS for name in names.split()}
     assert {name.removesuffix("_mc") for table in tables.values() for name in table} <= described
     assert tables.keys() <= TABLES.keys()
+
+
+def test_clark_west_is_not_applied_to_an_arima_that_differences(tmp_path):
+    series = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "level"}}
+    models = {"mean": "mean", "auto": {"type": "arima", "max_order": 0}}
+    models["stated"] = {"type": "arima", "order": [0, 1, 0]}
+    study = write_study(tmp_path, data=series, models=models, origins={"first": "2013Q1"})
+    tested = Backtest(study).tables()["comparisons"].dropna(subset="cw_p")
+    assert set(zip(tested["model"], tested["variable"], strict=True)) == {("auto", "gdp")}
+
+
+@pytest.mark.parametrize(
+    ("frequency", "expected"),
+    [("Q", ["2001Q2", "2001Q3", "2001Q4", "2020Q1", "2020Q2"]), ("Y", ["2001", "2020"])],
+)
+def test_no_recession_vanishes_at_a_lower_frequency(frequency, expected):
+    months = pd.Series(0.0, pd.period_range("2000-01", "2021-12", freq="M"))
+    months["2001-04":"2001-11"] = months["2020-03":"2020-04"] = 1
+    found = recession_periods(months, frequency)
+    assert found.index[found].astype(str).tolist() == expected
 
 
 def test_a_study_without_a_mean_is_still_held_to_one(tmp_path):

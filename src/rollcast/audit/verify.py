@@ -1,6 +1,7 @@
 """Check a stored run: its hashes, its tables against its draws, and its draws against refits."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 
 from rollcast.audit.runs import Run
 from rollcast.errors import InputError
+from rollcast.evaluation.comparisons import OVERALL, TESTS
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.predictive import predictives
 from rollcast.evaluation.tables import evaluate
@@ -24,6 +26,24 @@ REFIT_SHARE, REFIT_ERRORS = 0.1, 5
 UNSAFE_TO_REFIT = ("python", "imported")
 
 
+class Redefinition(NamedTuple):
+    """The part of a table that has been given another meaning."""
+
+    columns: list[str]
+    overall_rows: bool = False
+
+    def unchanged_part(self, table: pd.DataFrame) -> pd.DataFrame:
+        rows = table[table["horizon"] != OVERALL] if self.overall_rows else table
+        return rows.drop(columns=self.columns).reset_index(drop=True)
+
+
+SINCE_FORMAT_1 = {
+    "comparisons": Redefinition([*TESTS, "notes"], overall_rows=True),
+    "loss_differences": Redefinition(["fluctuation"], overall_rows=True),
+    "convergence": Redefinition(["rhat", "rhat_of", "ess", "mean_error", "sd_error", "problems"]),
+}
+
+
 def problems(run: Run, refits: int = 0) -> Iterator[str]:
     try:
         damage = [f"{run.study / name} {fault}" for name, fault in faults(run.study, run.manifest)]
@@ -38,11 +58,25 @@ def problems(run: Run, refits: int = 0) -> Iterator[str]:
         yield str(error)
 
 
+def only_hashed(run: Run) -> Iterator[str]:
+    """What a run holds that this version defines differently, and so cannot recompute."""
+    for name, change in _redefined(run).items():
+        overall = ", and its rows for all horizons" if change.overall_rows else ""
+        yield f"{name}: {', '.join(change.columns)}{overall}"
+
+
+def _redefined(run: Run) -> dict[str, Redefinition]:
+    changes = SINCE_FORMAT_1 if run.plan.format == 1 else {}
+    return {name: change for name, change in changes.items() if name in run.table_names}
+
+
 def _table_problems(run: Run) -> Iterator[str]:
     recomputed = evaluate(run.plan, Outcomes(run.plan, run.vintages), run.read)
     for name in run.table_names:
         stored = run.table(name)
         fresh = recomputed.get(name, pd.DataFrame()).reindex(columns=stored.columns)
+        if change := _redefined(run).get(name):
+            stored, fresh = change.unchanged_part(stored), change.unchanged_part(fresh)
         if len(fresh) != len(stored):
             yield f"{run.folder / name}.parquet should have {len(fresh)} rows, not {len(stored)}"
         elif wrong := [column for column in stored if not _agree(stored[column], fresh[column])]:
@@ -51,7 +85,8 @@ def _table_problems(run: Run) -> Iterator[str]:
 
 def _agree(stored: pd.Series, fresh: pd.Series) -> bool:
     if pd.api.types.is_float_dtype(stored):
-        return np.allclose(stored, fresh, TABLE_TOLERANCE, TABLE_TOLERANCE**2 * 1e3, equal_nan=True)
+        near_zero = 1e-3 * TABLE_TOLERANCE * min(1, np.nan_to_num(stored.abs().max()))
+        return np.allclose(stored, fresh, TABLE_TOLERANCE, near_zero, equal_nan=True)
     return bool(((stored == fresh) | (stored.isna() & fresh.isna())).all())
 
 

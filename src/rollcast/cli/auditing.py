@@ -92,7 +92,7 @@ def verify(
 ) -> None:
     """Check every hash, and recompute the tables from the draws. Exits 0 only if intact."""
     from rollcast.audit.runs import runs_under
-    from rollcast.audit.verify import problems, refit_sample
+    from rollcast.audit.verify import only_hashed, problems, refit_sample
 
     failed = False
     for run in runs_under(folder):
@@ -101,8 +101,11 @@ def verify(
             echo([f"{name}: FAILED", *(f"  {problem}" for problem in found)])
             failed = True
         else:
-            refits = f", {len(refit_sample(run, refit))} refits agree" * bool(refit)
+            refits = f", {len(refit_sample(run, refit))} refits agree" if refit else ""
             typer.echo(f"{name}: intact{refits}. Digest {run.manifest['digest']}")
+            if parts := list(only_hashed(run)):
+                typer.echo("  Only hashed, since this version defines them differently:")
+                echo(f"    {part}" for part in parts)
     raise typer.Exit(int(failed))
 
 

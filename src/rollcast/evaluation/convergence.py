@@ -1,51 +1,51 @@
-"""Whether a fit's independent chains tell the same story."""
+"""How well a fit's independent chains agree. Whether it is flagged is its model's to say."""
 
 from typing import Any
 
 import numpy as np
 
+from rollcast.arrays import Floats
 from rollcast.models.base import Forecast
-from rollcast.models.precision import monte_carlo_errors
+from rollcast.models.precision import FEWEST_DRAWS, monte_carlo_errors, standard_error
 
-# A fit is flagged past any of these. The errors are Monte Carlo standard errors, as shares of the
-# predictive sd; at these sizes two seeds differ by about 0.1 sd in the mean, or 10% in the sd.
-MAX_RHAT, MAX_MEAN_ERROR, MAX_SD_ERROR = 1.1, 0.05, 0.05
 LARGEST_RHAT = 99.0  # that is reported: chains that are constant and differ give any huge number
 
 
 def diagnose(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
     """The worst of each diagnostic over the fit's targets, horizons and traces."""
     chains, draws = forecast.value.shape[:2]
-    problems = list(forecast.warnings)
     found: dict[str, Any] = {"chains": chains, "draws": chains * draws, "rhat_of": ""}
     found |= dict.fromkeys(["rhat", "ess", "mean_error", "sd_error"], np.nan)
-    if forecast.traces and (chains < 2 or draws < 8):
-        problems.append("too few chains or draws to judge convergence")
-    elif forecast.traces:
+    if forecast.traces and chains > 1 and draws >= FEWEST_DRAWS:
         found |= _mixing(forecast, targets)
         errors = monte_carlo_errors(forecast.location, forecast.scale)
         found["mean_error"], found["sd_error"] = errors
-        if found["rhat"] > MAX_RHAT:
-            problems.append("chains disagree on a parameter")
-        if found["mean_error"] > MAX_MEAN_ERROR or found["sd_error"] > MAX_SD_ERROR:
-            problems.append("the forecast depends on the seed")
-    return found | {"problems": "; ".join(problems)}
+    return found | {"problems": "; ".join(forecast.warnings)}
 
 
 def _mixing(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
     from arviz_stats.base import array_stats  # a second to import, which simple models are spared
 
-    next_means = np.moveaxis(forecast.location[..., 0], 2, 0)
+    next_means = forecast.location[..., 0].astype(float)
     traces = forecast.traces | {
-        f"next_mean[{t}]": x for t, x in zip(targets, next_means, strict=True)
+        f"next_mean[{target}]": next_means[..., number] for number, target in enumerate(targets)
     }
     with np.errstate(all="ignore"):  # a trace may be constant
-        rhat = np.nan_to_num(
-            array_stats.rhat(np.array(list(traces.values())), method="z_scale"), nan=1
-        )
-        ess = array_stats.ess(next_means, method="mean")
+        # The larger of the rank-normalised R-hat and its folded half (Vehtari and others 2021).
+        rhat = array_stats.rhat(np.array(list(traces.values())), method="rank")
+        ess = _effective_sizes(next_means)
+    rhat = np.nan_to_num(rhat, nan=1)
     return {
         "rhat": min(rhat.max(), LARGEST_RHAT),
         "rhat_of": list(traces)[rhat.argmax()],
         "ess": ess.min(),
     }
+
+
+def _effective_sizes(draws: Floats) -> Floats:
+    """Of (chain, draw, target), from the standard error that the chains' agreement shows.
+
+    Autocorrelations would miss what resampled particles share, since those are in no order.
+    """
+    sizes = draws.var(axis=(0, 1), ddof=1) / standard_error(draws) ** 2
+    return np.fmin(sizes, draws[..., 0].size)

@@ -1,42 +1,42 @@
-"""Tests of whether one model's losses are really smaller than another's."""
+"""Tests of whether one model's losses are really smaller than another's.
+
+All rest on one fact (Lazarus, Lewis, Stock and Watson 2018). A series' mean and its projections on
+a few slow cosines are nearly independent normals, which share its long-run variance. So the cosines
+estimate that variance with known degrees of freedom, and tests keep their level in short samples.
+
+`overlap` is how many origins apart two forecasts must be to share no period.
+"""
 
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import stdtr
 
 from rollcast.arrays import Floats
 
 FLUCTUATION_WINDOW = 0.3  # as a share of the sample
-FLUCTUATION_LIMIT = 3.012  # the two-sided 5% point for that window
-BOOTSTRAPS = 1000
+FLUCTUATION_LIMIT = 3.012  # Giacomini and Rossi's two-sided 5% point for that window
+SIMULATIONS = 4000
 
 
-def long_run_variance(differences: Floats, overlap: int) -> float:
-    """Forecasts `overlap` origins apart share no period. Bartlett weights mend a negative sum."""
-    centred, lags = differences - differences.mean(), np.arange(1, min(overlap, differences.size))
-    covariances = np.array([centred[lag:] @ centred[:-lag] for lag in lags])
-    plain = centred @ centred + 2 * covariances.sum()
-    damped = centred @ centred + 2 * covariances @ (1 - lags / overlap)
-    return float(plain if plain > 0 else damped) / differences.size
+def degrees_of_freedom(size: int, overlap: int) -> int:
+    """The number of cosines: the authors' rule, less any too quick to span several overlaps."""
+    return max(1, min(round(0.4 * size ** (2 / 3)), int(0.45 * size / overlap)))
 
 
-def _standardised(differences: Floats, overlap: int) -> float:
-    """With the small-sample correction of Harvey, Leybourne and Newbold (1997)."""
-    size, mean = differences.size, differences.mean()
-    variance = long_run_variance(differences, overlap)
-    if size <= overlap:
-        return np.nan
-    if variance <= 0:
-        return float(np.copysign(np.inf, mean)) if mean else 0.0
-    correction = (size + 1 - 2 * overlap + overlap * (overlap - 1) / size) / size
-    return float(mean * np.sqrt(correction * size / variance))
+def projections(series: Floats, overlap: int) -> Floats:
+    """Of series along the first axis: on a constant, and then on each cosine."""
+    size = len(series)
+    cycles = np.arange(1, degrees_of_freedom(size, overlap) + 1)
+    cosines = np.sqrt(2 / size) * np.cos(np.pi * np.outer(cycles, np.arange(size) + 0.5) / size)
+    mean = series.mean(axis=0, keepdims=True)
+    return np.concatenate([np.sqrt(size) * mean, cosines @ (series - mean)])
 
 
 def diebold_mariano(differences: Floats, overlap: int) -> tuple[float, float]:
     """The statistic and its two-sided p-value (Diebold and Mariano 1995)."""
-    statistic = _standardised(differences, overlap)
-    return statistic, float(2 * stdtr(differences.size - 1, -abs(statistic)))
+    statistic, dof = _t_statistic(projections(differences, overlap))
+    return statistic, float(2 * stdtr(dof, -abs(statistic)))
 
 
 def clark_west(nested_errors: Floats, errors: Floats, overlap: int) -> tuple[float, float]:
@@ -45,45 +45,83 @@ def clark_west(nested_errors: Floats, errors: Floats, overlap: int) -> tuple[flo
     Clark and West (2007). The gap between two errors is the gap between their forecasts.
     """
     adjusted = nested_errors**2 - errors**2 + (nested_errors - errors) ** 2
-    statistic = _standardised(adjusted, overlap)
-    return statistic, float(ndtr(-statistic))
+    statistic, dof = _t_statistic(projections(adjusted, overlap))
+    return statistic, float(stdtr(dof, -statistic))
 
 
-def fluctuation(differences: Floats, overlap: int) -> Floats:
-    """Giacomini and Rossi's (2010) statistic in the window that ends at each origin."""
-    window, path = round(FLUCTUATION_WINDOW * differences.size), np.full(differences.size, np.nan)
-    if window > overlap:
-        sums = np.convolve(differences, np.ones(window), "valid")
-        variance = long_run_variance(differences, overlap)
-        path[window - 1 :] = sums / np.sqrt(window * variance) if variance > 0 else 0.0
-    return path
+def _t_statistic(projected: Floats) -> tuple[float, int]:
+    """With its degrees of freedom. A constant gap is infinitely clear, unless it is zero."""
+    total, cosines = projected[0], projected[1:]
+    with np.errstate(divide="ignore"):
+        statistic = total / np.sqrt(np.mean(cosines**2)) if total else 0.0
+    return float(statistic), cosines.size
 
 
 def confidence_set(losses: Floats, overlap: int) -> Floats:
-    """Each column's p-value in the Model Confidence Set of Hansen, Lunde and Nason (2011)."""
+    """Each column's p-value in the Model Confidence Set of Hansen, Lunde and Nason (2011).
+
+    The model with the largest t statistic against the average of those left is dropped in turn.
+    """
     distinct, copies = np.unique(losses, axis=1, return_inverse=True)  # ties have no variance
-    means, block = distinct.mean(axis=0), max(overlap, round(len(losses) ** (1 / 3)))
-    resampled = _bootstrap_weights(len(losses), block) @ (distinct - means)
-    left, p_values, p_value = list(range(means.size)), np.ones(means.size), 0.0
+    projected = projections(distinct, overlap)
+    left, p_values, p_value = list(range(distinct.shape[1])), np.ones(distinct.shape[1]), 0.0
     while len(left) > 1:
-        errors = resampled[:, left] - resampled[:, left].mean(axis=1, keepdims=True)
-        sds = np.sqrt(np.mean(errors**2, axis=0)).clip(1e-100)  # a constant gap has p-value 0
-        statistics = (means[left] - means[left].mean()) / sds
-        p_value = max(p_value, np.mean((errors / sds).max(axis=1) > statistics.max()))
-        p_values[left.pop(statistics.argmax())] = p_value
+        worst, chance = _worst_model(projected[:, left])
+        p_value = max(p_value, chance)
+        p_values[left.pop(worst)] = p_value
     return p_values[copies]
 
 
-@lru_cache(maxsize=16)
-def _bootstrap_weights(size: int, block: int) -> Floats:
-    """Each origin's share of each stationary bootstrap (Politis and Romano 1994).
+def _worst_model(projected: Floats) -> tuple[int, float]:
+    """Its column, and the chance that one of as many equally good models looks as bad.
 
-    A study's hundreds of sets share a few of these, which arch's MCS would draw anew for each.
+    Among equals the rows are independent draws of one normal vector, so any rotation of them is as
+    likely, however the models are correlated. That gives the law of the largest t statistic.
     """
-    rng, time = np.random.default_rng(0), np.arange(size)
-    weights = np.empty((BOOTSTRAPS, size))
-    for row in weights:
-        starts, restarts = rng.integers(size, size=size), rng.random(size) <= 1 / block
-        began = np.maximum.accumulate(time * restarts)
-        row[:] = np.bincount((starts[began] + time - began) % size, minlength=size) / size
-    return weights
+    gaps = projected - projected.mean(axis=1, keepdims=True)
+    directions = gaps / np.linalg.norm(gaps, axis=0).clip(1e-300)  # the first row rises with t
+    worst = int(directions[0].argmax())
+    if gaps.shape[1] == 2:
+        statistic, dof = _t_statistic(gaps[:, worst])
+        return worst, float(2 * stdtr(dof, -statistic))
+    rotated = directions.T @ _random_directions(len(gaps))
+    return worst, float(np.mean(rotated.max(axis=0) >= directions[0, worst]))
+
+
+@lru_cache(maxsize=64)
+def _random_directions(dimensions: int) -> Floats:
+    normals = np.random.default_rng(0).standard_normal((dimensions, SIMULATIONS))
+    return normals / np.linalg.norm(normals, axis=0)
+
+
+def fluctuation(differences: Floats, overlap: int) -> Floats:
+    """Giacomini and Rossi's (2010) statistic in the window that ends at each origin.
+
+    It is scaled so that their limit, which is for long samples, holds for one of this size.
+    """
+    size, path = differences.size, np.full(differences.size, np.nan)
+    if round(FLUCTUATION_WINDOW * size) > overlap:
+        rolling = _rolling_statistics(differences[:, None], overlap)[:, 0]
+        path[-rolling.size :] = rolling * FLUCTUATION_LIMIT / _fluctuation_limit(size, overlap)
+    return path
+
+
+def _rolling_statistics(differences: Floats, overlap: int) -> Floats:
+    window = round(FLUCTUATION_WINDOW * len(differences))
+    variance = np.mean(projections(differences, overlap)[1:] ** 2, axis=0)
+    sd = np.sqrt(window * np.where(variance > 0, variance, np.inf))
+    return _rolling_sums(differences, window) / sd
+
+
+def _rolling_sums(series: Floats, window: int) -> Floats:
+    totals = np.vstack([np.zeros_like(series[:1]), series.cumsum(axis=0)])
+    return totals[window:] - totals[:-window]
+
+
+@lru_cache(maxsize=1024)
+def _fluctuation_limit(size: int, overlap: int) -> float:
+    """By simulation. Losses share anything from none to all of the overlap, so half is taken."""
+    shared = (overlap + 1) // 2
+    shocks = np.random.default_rng(0).standard_normal((size + shared - 1, SIMULATIONS))
+    statistics = _rolling_statistics(_rolling_sums(shocks, shared), overlap)
+    return float(np.quantile(np.abs(statistics).max(axis=0), 0.95))

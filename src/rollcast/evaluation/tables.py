@@ -30,7 +30,7 @@ def summarise(plan: Plan, outcomes: Outcomes, shares: list[Tables]) -> Tables:
     tables = joined(plan, shares)
     forecasts = tables["forecasts"].dropna(subset="mean")  # an imported file may lack horizons
     scored = common_sample(forecasts)
-    tables |= _score_tables(plan, scored) | compare(plan, scored)
+    tables |= _score_tables(plan, scored) | compare(plan, scored, _nested(plan, outcomes, tables))
     tables["forecasts"] = forecasts.drop(
         columns=[f"{name}_mc" for name in LOSSES if name != "crps"]
     )
@@ -47,6 +47,18 @@ def summarise(plan: Plan, outcomes: Outcomes, shares: list[Tables]) -> Tables:
         tables["regime_scores"] = regime_scores(tables["regimes"], recessions, plan.frequency)
     settings = pd.DataFrame([model.grid | {"model": label} for label, model in plan.models.items()])
     return {name: _annotated(table, settings, plan.data_kind) for name, table in tables.items()}
+
+
+def _nested(plan: Plan, outcomes: Outcomes, tables: Tables) -> dict[str, set[str]]:
+    """By variable. A model that differenced its series at any origin does not nest a mean."""
+    differenced = set()
+    if "orders" in tables and plan.scoring.baselines[0] in plan.historical_means:
+        orders = tables["orders"].query("d > 0")
+        differenced = set(zip(orders["model"], orders["variable"], strict=True))
+    return {
+        variable: {model for model in plan.scoring.nested if (model, series) not in differenced}
+        for variable, series in outcomes.sources.items()
+    }
 
 
 def _score_tables(plan: Plan, scored: pd.DataFrame) -> Tables:

@@ -143,6 +143,11 @@ class Plan:
         derived = {name: how["transform"] for name, how in self.scoring.quantities.items()}
         return {name: self.transforms[name] for name in self.targets} | derived
 
+    @property
+    def historical_means(self) -> list[str]:
+        """The models that are the plain benchmark, which every study is held to."""
+        return [label for label, model in self.models.items() if model.settings["type"] == "mean"]
+
     def series_of(self, fit: Fit) -> tuple[dict[str, str], list[str]]:
         """The series that a fit sees, with their transforms, and its targets."""
         series, targets = self.models[fit.model].series_for(fit.variable)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from rollcast.data.frequencies import frequency_of, periods_per_year
 from rollcast.data.levels import CUMULATIVE
 from rollcast.data.periods import parse_period
@@ -100,7 +102,6 @@ def _subsamples(study: Study, frequency: str) -> dict[str, dict[str, Any]]:
 
 
 def _recessions(location: str | None, sample: Sample, sources: Sources) -> dict[str, bool]:
-    """Whether each period is mostly in recession."""
     if not location:
         return {}
     with about("data.recessions"):
@@ -110,6 +111,15 @@ def _recessions(location: str | None, sample: Sample, sources: Sources) -> dict[
             raise InputError(f"{location} should hold one series, of 0 and 1.")
         if periods_per_year(indicator.index) < periods_per_year(sample.periods):
             raise InputError(f"{location} has a lower frequency than the data.")
-    share = indicator.groupby(indicator.index.asfreq(frequency_of(sample.periods))).mean()
-    used = share.loc[sample.periods[sample.start] : sample.periods[-1]]
-    return {str(period): bool(value >= 0.5) for period, value in used.items()}
+    coarse = recession_periods(indicator, frequency_of(sample.periods))
+    used = coarse.loc[sample.periods[sample.start] : sample.periods[-1]]
+    return {str(period): bool(value) for period, value in used.items()}
+
+
+def recession_periods(indicator: pd.Series, frequency: str) -> pd.Series:
+    """Those that are mostly in recession; and all that a recession touches if it fills none."""
+    periods, in_recession = indicator.index.asfreq(frequency), indicator == 1
+    is_mostly = indicator.groupby(periods).transform("mean") >= 0.5
+    spells = (indicator.diff() != 0).cumsum()
+    is_too_brief = in_recession & ~is_mostly.groupby(spells).transform("any")
+    return (is_mostly | is_too_brief).groupby(periods).any()

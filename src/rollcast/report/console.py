@@ -8,8 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from rollcast.formatting import readable
 from rollcast.planning.plan import WHOLE, Plan
-from rollcast.report.verdict import convergence_warnings, verdict
+from rollcast.report.flags import flag_lines
+from rollcast.report.verdict import verdict
 
 MOST_VARIABLES, MOST_MODELS = 6, 15
 
@@ -31,7 +33,7 @@ def print_summary(console: Console, study: Path, plan: Plan) -> None:
     if len(plan.variables) > MOST_VARIABLES:
         console.print(f"\nThe report has {len(plan.variables) - MOST_VARIABLES} more variables.")
     console.print()
-    for line in convergence_warnings(convergence):
+    for line in flag_lines(convergence):
         console.print(line, style="yellow")
     console.print(f"Report, tables and figures: {study / 'latest' / 'report.html'}", soft_wrap=True)
 
@@ -47,5 +49,5 @@ def _score_table(scores: pd.DataFrame, comparisons: pd.DataFrame, baseline: str)
     for heading in ("CRPS\nall h", f"ratio to\n{baseline}"):
         table.add_column(Text(heading), justify="right")
     for model, size, *figures in rows.sort_values("mean").head(MOST_MODELS).itertuples():
-        table.add_row(model, str(size), *(f"{x:.3f}" if pd.notna(x) else "" for x in figures))
+        table.add_row(model, str(size), *(readable(x) if pd.notna(x) else "" for x in figures))
     return table

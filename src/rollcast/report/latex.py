@@ -1,10 +1,13 @@
 """The main tables as LaTeX, for a paper. They need the booktabs package."""
 
+import math
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from rollcast.evaluation.accuracy import SCORES
+from rollcast.formatting import readable
 from rollcast.report.canvas import Run
 from rollcast.report.figures import file_stems
 from rollcast.store.atomic import write_text
@@ -32,7 +35,9 @@ def _by_horizon(rows: pd.DataFrame, column: str, caption: str) -> str:
     wide = wide.rename(columns=_escaped).rename_axis(columns=None)
     if "n" in rows:
         wide.insert(0, "$n$", rows.groupby("horizon")["n"].max())
-    style = {"index": False, "float_format": "%.3f", "na_rep": "", "caption": _escaped(caption)}
+    spread = (rows["q95"] - rows["q05"]).median() if "q05" in rows else math.nan
+    show = partial(readable, spread=spread)
+    style = {"index": False, "float_format": show, "na_rep": "", "caption": _escaped(caption)}
     return str(wide.reset_index().to_latex(**style))
 
 

@@ -4,7 +4,6 @@ Each of the two stages is done in shares, which can run side by side, and is the
 """
 
 import platform
-from collections import ChainMap
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -40,7 +39,8 @@ def draw_share(study: Path, plan: Plan, share: int, shares: int) -> dict[int, li
 
 
 def write_report(study: Path, plan: Plan, shares: list[dict[int, list[Drawn]]]) -> None:
-    folder, run, by_place = study / plan.run_path, _run(study, plan), ChainMap(*shares)
+    folder, run = study / plan.run_path, _run(study, plan)
+    by_place = {place: drawn for share in shares for place, drawn in share.items()}
     figures = [figure for place in sorted(by_place) for figure in by_place[place]]
     write_latex(run, folder / "latex")
     write_text(folder / "study.yaml", plan.study_text)

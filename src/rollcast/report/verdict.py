@@ -1,92 +1,147 @@
 """Which model to trust, in plain sentences that claim no more than the tests do."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from rollcast.errors import count, some
 from rollcast.evaluation.comparisons import OVERALL, SHORT
+from rollcast.formatting import readable
 from rollcast.planning.plan import Plan
 
 LEVEL = 0.1  # of the Model Confidence Set
 LOSS_NAMES = {"crps": "CRPS", "squared_error": "mean squared error"}
 
 
+@dataclass(frozen=True)
+class Standings:
+    """The overall comparison under one loss, and the scores of the same forecasts."""
+
+    loss: str
+    rows: pd.DataFrame  # by model
+    scores: pd.DataFrame  # by model and horizon
+
+    @classmethod
+    def of(cls, loss: str, rows: pd.DataFrame, scores: pd.DataFrame) -> Self:
+        scores = scores[scores["model"].isin(rows["model"])]
+        is_shared = scores.groupby("horizon")["model"].transform("size") == len(rows)
+        return cls(loss, rows.set_index("model"), scores[is_shared])
+
+    @property
+    def best(self) -> str:
+        return str(self.rows["mean"].idxmin())
+
+    @property
+    def is_conclusive(self) -> bool:
+        return SHORT not in self.rows["notes"][self.best] and self.rows["mcs_p"].notna().all()
+
+    @property
+    def could_be_best(self) -> list[str]:
+        return list(self.rows.index[self.rows["mcs_p"] >= LEVEL])
+
+    def average(self, score: str) -> float:
+        """The best model's, over the forecasts that were compared."""
+        own = self.scores[self.scores["model"] == self.best]
+        return float(np.average(own[score], weights=own["n"]))
+
+    def sample(self, horizons: int) -> str:
+        compared = sorted(set(self.scores["horizon"]))
+        span = "over all horizons"
+        if len(compared) == 1 < horizons:
+            span = f"at horizon {compared[0]} alone,"
+        elif len(compared) < horizons:
+            span = f"at horizons {some([str(h) for h in compared], 12)} alone,"
+        return f"{span} on {count(self.rows['n'].max(), 'origin')}"
+
+
 def verdict(plan: Plan, comparisons: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
     """From the rows of one variable on one sample."""
+    if comparisons.empty:
+        return ["No outcome in this sample is known yet, so no model can be judged."]
     overall = comparisons[comparisons["horizon"] == OVERALL]
     if overall.empty:
-        return ["No outcome in this sample is known yet, so no model can be judged."]
-    baseline = plan.scoring.baselines[0]
-    by_loss = {loss: rows.set_index("model") for loss, rows in overall.groupby("loss")}
-    loss = next(name for name in LOSS_NAMES if name in by_loss)
-    rows = by_loss[loss]
-    best = rows["mean"].idxmin()
-    sentences = _ranking(rows, best, baseline, LOSS_NAMES[loss])
-    if points := [model for model in by_loss["squared_error"].index if model not in rows.index]:
-        errors = by_loss["squared_error"]["mean"] ** 0.5
-        theirs = ", ".join(f"{model} has {errors[model]:.3g}" for model in points[:4])
-        sentences.append(
-            f"Point forecasts are judged by RMSE: {theirs}, and {best} {errors[best]:.3g}."
-        )
-    own = scores.loc[scores["model"] == best, ["crps", "naive_crps", "coverage_90"]].mean()
-    if all(model.settings["type"] != "mean" for model in plan.models.values()):
-        if own["naive_crps"] <= own["crps"]:
-            sentences.insert(0, "A plain historical mean beats every model in this study.")
-        elif own["naive_crps"] > own["crps"]:
-            gain = 1 - own["crps"] / own["naive_crps"]
-            sentences.append(f"The CRPS of {best} is {gain:.1%} below a plain historical mean's.")
-    if pd.notna(own["coverage_90"]):
-        sentences.append(f"The 90% bands of {best} held {own['coverage_90']:.0%} of outcomes.")
-    return sentences
+        return ["The models share no horizon, so they can be compared only horizon by horizon."]
+    by_loss = {loss: Standings.of(loss, rows, scores) for loss, rows in overall.groupby("loss")}
+    main, errors = by_loss.get("crps") or by_loss["squared_error"], by_loss.get("squared_error")
+    points = [] if errors is None else list(errors.rows.index.difference(main.rows.index))
+    sentences = list(_ranking(plan, main, "Of the density forecasts, " if points else ""))
+    if errors and points:
+        sentences += _point_forecasts(plan, errors, points)
+    compared = set(overall["model"])
+    if left_out := [model for model in scores["model"].unique() if model not in compared]:
+        sentences.append(f"Judged only by horizon, for lack of a shared one: {some(left_out)}.")
+    return _against_a_plain_mean(plan, main, sentences) + _calibration(main)
 
 
-def _ranking(rows: pd.DataFrame, best: str, baseline: str, loss: str) -> list[str]:
-    sample, notes = f"on {count(rows['n'][best], 'origin')}", rows["notes"][best].split("; ")
+def _ranking(plan: Plan, standings: Standings, among: str) -> Iterator[str]:
+    rows, best, baseline = standings.rows, standings.best, plan.scoring.baselines[0]
+    loss, sample = LOSS_NAMES[standings.loss], standings.sample(plan.horizons)
     if len(rows) == 1:
-        return [f"{best} has no rival here. Its {loss} {sample} is {rows['mean'][best]:.3g}."]
+        score = readable(rows["mean"][best])
+        yield f"{among}{best} has no rival. Its {loss} {sample} is {score}."
+        return
     if best == baseline:
-        lead = f"No model has a lower {loss} than the baseline, {baseline}, {sample}."
+        yield f"No model has a lower {loss} than the baseline, {baseline}, {sample}."
     else:
-        gain = f", {1 - rows['ratio'][best]:.1%} below {baseline}'s" * (baseline in rows.index)
-        lead = f"{best} has the lowest {loss} over all horizons {sample}{gain}."
-    if SHORT in notes or rows["mcs_p"].isna().all():
-        return [lead, "That is too few origins to tell skill from luck over these horizons."]
-    driven = [f"The gap is {note}." for note in notes if note.startswith("driven")]
-    return [lead, *_confidence(rows["mcs_p"], best, baseline), *driven]
+        gain = (
+            f", {1 - rows['ratio'][best]:.1%} below {baseline}'s" if baseline in rows.index else ""
+        )
+        yield f"{among}{best} has the lowest {loss} {sample}{gain}."
+    if not standings.is_conclusive:
+        yield "That is too few origins to tell skill from luck over these horizons."
+        return
+    yield from _confidence(standings, baseline, among)
+    for note in rows["notes"][best].split("; "):
+        if note.startswith("driven"):
+            yield f"The gap is {note}."
 
 
-def _confidence(p_values: pd.Series, best: str, baseline: str) -> Iterator[str]:
-    in_set = p_values >= LEVEL
-    kept, dropped = list(in_set.index[in_set]), list(in_set.index[~in_set])
+def _confidence(standings: Standings, baseline: str, among: str) -> Iterator[str]:
+    kept = standings.could_be_best
+    dropped = [model for model in standings.rows.index if model not in kept]
     if baseline in dropped:
-        p = p_values[baseline]
+        p = standings.rows["mcs_p"][baseline]
         strength = "luck is unlikely" if p < LEVEL / 2 else "there is some evidence of skill"
-        yield f"{baseline} is outside the 90% Model Confidence Set (p = {p:.2f}), so {strength}."
-    elif baseline in kept and baseline != best:
+        shown = "p < 0.01" if p < 0.005 else f"p = {p:.2f}"
+        yield f"{baseline} is outside the 90% Model Confidence Set ({shown}), so {strength}."
+    elif baseline in kept and baseline != standings.best:
         yield f"That could be luck: the data do not rule out that {baseline} is as good."
     if not dropped:
         yield "No model can be ruled out."
-    elif len(kept) <= len(dropped):
+    elif len(kept) <= len(dropped) and not among:  # a point forecast could be best too
         yield f"Only {some(kept, 6)} could be best."
     elif dropped != [baseline]:
         yield f"Ruled out: {some(dropped, 6)}."
 
 
-def _problem_counts(convergence: pd.DataFrame) -> pd.DataFrame:
-    """How many of each model's fits have each problem."""
-    listed = convergence["problems"].str.split("; ")
-    problems = convergence.assign(problem=listed).explode("problem")
-    counts = problems[problems["problem"] != ""].groupby(["model", "problem"], sort=False).size()
-    found = counts.rename("fits").reset_index()
-    return found.assign(of=found["model"].map(convergence["model"].value_counts()))
+def _point_forecasts(plan: Plan, errors: Standings, points: list[str]) -> Iterator[str]:
+    """They have no CRPS, so they meet the other models on squared errors."""
+    rmse, best = errors.rows["mean"].sort_values() ** 0.5, errors.best
+    rivals = [model for model in rmse.index if (model in points) != (best in points)]
+    against = [f"{readable(rmse[model])} for {model}" for model in rivals[:1]]
+    yield (
+        f"With point forecasts too, {best} has the lowest RMSE {errors.sample(plan.horizons)}: "
+        f"{', against '.join([readable(rmse[best]), *against])}."
+    )
+    if errors.is_conclusive:
+        yield f"By RMSE, {some(errors.could_be_best, 6)} could be best."
 
 
-def convergence_warnings(convergence: pd.DataFrame) -> list[str]:
-    """One line for each problem."""
-    return [
-        f"{problem.capitalize()}: "
-        + some([f"{row.model} in {row.fits} of {row.of} fits" for row in rows.itertuples()], 8)
-        + "."
-        for problem, rows in _problem_counts(convergence).groupby("problem", sort=False)
-    ]
+def _against_a_plain_mean(plan: Plan, standings: Standings, sentences: list[str]) -> list[str]:
+    ratio = standings.average("crps") / standings.average("naive_crps")
+    if plan.historical_means or np.isnan(ratio):
+        return sentences
+    if ratio >= 1:
+        return ["A plain historical mean beats every model in this study.", *sentences]
+    gain = f"The CRPS of {standings.best} is {1 - ratio:.1%} below a plain historical mean's."
+    return [*sentences, gain]
+
+
+def _calibration(standings: Standings) -> list[str]:
+    coverage = standings.average("coverage_90")
+    if np.isnan(coverage):
+        return []
+    return [f"The 90% bands of {standings.best} held {coverage:.0%} of those outcomes."]

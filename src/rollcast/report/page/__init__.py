@@ -1,6 +1,7 @@
 """The report: one HTML file that needs nothing else."""
 
 import base64
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rollcast.evaluation.comparisons import OVERALL
+from rollcast.formatting import readable
 from rollcast.planning.plan import WHOLE
 from rollcast.report.canvas import Run
 from rollcast.report.figures import Drawn
+from rollcast.report.flags import flag_lines
 from rollcast.report.page import views
-from rollcast.report.verdict import convergence_warnings
 from rollcast.store.manifest import BLANK
 
 
@@ -26,7 +28,12 @@ def render_page(run: Run, figures: Sequence[Drawn], folder: Path) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number, "percent": _percent, "p_value": _p_value}
+    environment.filters |= {
+        "quantity": _quantity,
+        "number": _number,
+        "percent": _percent,
+        "p_value": _p_value,
+    }
     return environment.get_template("page.html").render(
         plan=plan,
         run=run,
@@ -35,10 +42,11 @@ def render_page(run: Run, figures: Sequence[Drawn], folder: Path) -> str:
         samples=[WHOLE, *plan.scoring.subsamples],
         figures=figures,
         embedded=lambda stem: base64.b64encode((folder / f"{stem}.svg").read_bytes()).decode(),
-        warnings=convergence_warnings(run.tables["convergence"]),
+        warnings=flag_lines(run.tables["convergence"]),
         verdicts=views.verdicts(run),
         boards=views.leader_boards(run),
         outlooks=views.outlooks(run),
+        spreads=views.spreads(run),
         inclusion=views.inclusion(run),
         settings=views.by_setting(run),
         convergence=views.convergence(run),
@@ -46,11 +54,16 @@ def render_page(run: Run, figures: Sequence[Drawn], folder: Path) -> str:
     )
 
 
-def _number(value: Any, digits: int = 3) -> str:
+def _quantity(value: Any, decimals: int = 3, spread: float = math.nan) -> str:
+    """A number in a series' units."""
     if pd.isna(value):
         return "\N{EN DASH}"
-    is_plain = value == 0 or 0.005 <= abs(value) < 1e6
-    return f"{value:.{digits}{'f' if is_plain else 'g'}}".replace("-", "\N{MINUS SIGN}")
+    return readable(value, decimals, spread).replace("-", "\N{MINUS SIGN}")
+
+
+def _number(value: Any, decimals: int = 3) -> str:
+    """One that has no units, such as a ratio."""
+    return _quantity(value, decimals, spread=1)
 
 
 def _percent(value: Any) -> str:

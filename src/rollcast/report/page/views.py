@@ -87,6 +87,12 @@ def outlooks(run: Run) -> dict[str, dict[Any, Rows]]:
     }
 
 
+def spreads(run: Run) -> dict[str, float]:
+    """The usual width of each variable's bands, which says how many digits to show."""
+    current = run.tables["current"]
+    return dict((current["q95"] - current["q05"]).groupby(current["variable"]).median())
+
+
 def inclusion(run: Run) -> dict[Any, Rows]:
     """Each tree VAR's most used predictors at the latest origin, by equation."""
     rows = run.rows("pip", origin=run.plan.origins[-1])
