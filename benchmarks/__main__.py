@@ -28,6 +28,7 @@ BENCHMARKS = {
     "sizes": "sizes:models",
     "countries": "sizes:countries",
     "compilation": "sizes:compilation",
+    "reading": "reading:speed",
     "phases": "phases:growth",
     "engine": "pipeline:engine",
     "stages": "pipeline:stages",

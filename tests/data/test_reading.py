@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rollcast.data.archives import read_latest
+from rollcast.data.grid import grid_of
 from rollcast.data.joining import join_panels
-from rollcast.data.numbers import parse_number
-from rollcast.data.panel import Reading, read_panel
+from rollcast.data.options import Reading
+from rollcast.data.panel import read_panel
 from rollcast.data.periods import settle_periods, spell
 from rollcast.errors import InputError
 
@@ -84,11 +86,12 @@ def test_months_are_averaged_to_whole_quarters(tmp_path):
     months = pd.period_range("1999-07", periods=7, freq="M")
     pd.DataFrame({"m": np.arange(7.0)}, months).to_csv(tmp_path / "m.csv")
     CLEAN.to_csv(tmp_path / "q.csv")
-    panels = [read_panel(tmp_path / name) for name in ("q.csv", "m.csv")]
+    paths = [tmp_path / "q.csv", tmp_path / "m.csv"]
+    panels = [read_panel(path, Reading(frequency="quarterly")) for path in paths]
     expected = CLEAN.assign(m=[1, 4, np.nan, np.nan, np.nan])
-    assert join_panels(panels, "quarterly").values.equals(expected)
+    assert join_panels(panels).values.equals(expected)
     with pytest.raises(InputError, match=r"is quarterly and .* is monthly. Set data.frequency"):
-        join_panels(panels, None)
+        join_panels([read_panel(path) for path in paths])
 
 
 @given(
@@ -105,8 +108,9 @@ def test_any_run_of_periods_survives_any_spelling(first, frequency, spelling, ho
 
 @given(st.floats(allow_nan=False, allow_infinity=False))
 def test_any_number_survives_either_decimal_mark(number):
-    assert parse_number(repr(number), ".") == number
-    assert parse_number(repr(number).replace(".", ","), ",") == number
+    for mark in ".,":
+        grid = grid_of([[repr(number).replace(".", mark)]], [], delimiter=";")
+        assert grid.numbers([0], [0], mark) == number
 
 
 @given(st.text(st.sampled_from('0123456789Q-/.,;\n"x '), max_size=120))
@@ -138,7 +142,7 @@ def test_publishers_files(real_data, name, series, count, period, value):
 def test_every_published_file_holds_series(real_data):
     files = [path for path in real_data.rglob("*.*") if path.suffix != ".md"]
     for path in files:
-        panel = read_panel(path, Reading(sheet="RGDP" if "median" in path.name else None))
+        panel, _ = read_latest(path, Reading(sheet="RGDP" if "median" in path.name else None))
         assert panel.values.count().max() >= 180 and not panel.unreadable, path
         if "fred-qd" in path.parts:
             assert (panel.values.index[0], panel.codes["GDPC1"]) == (pd.Period("1959Q1"), "5")

@@ -4,13 +4,17 @@ import shlex
 import shutil
 import sys
 import textwrap
+from collections import defaultdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from rollcast.cli.options import echo
 from rollcast.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from rollcast.data.options import Reading
 
 app = typer.Typer()
 Sheet = Annotated[str | None, typer.Option(help="As data.sheet in a study.")]
@@ -18,6 +22,31 @@ Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="As data.decimal
 DayFirst = Annotated[
     bool | None, typer.Option("--day-first/--month-first", help="As data.day_first.")
 ]
+Frequency = Annotated[
+    Literal["monthly", "quarterly", "annual"] | None, typer.Option(help="As data.frequency.")
+]
+Others = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Any other key that says how to read a file."),
+]
+PRINTED_AT_ONCE = 200_000  # values
+
+
+def _reading(others: list[str] | None, **given: object) -> "Reading":
+    """A key that is set more than once takes a list."""
+    from pydantic import ValidationError
+
+    from rollcast.data.options import Reading
+    from rollcast.study.file import explain
+
+    lists = defaultdict(list)
+    for key, _, value in (setting.partition("=") for setting in others or []):
+        lists[key.removeprefix("data.")].append(value)
+    given |= {key: values if len(values) > 1 else values[0] for key, values in lists.items()}
+    try:
+        return Reading.model_validate(given)
+    except ValidationError as error:
+        raise InputError(f"--set: {explain(error, given)}") from None
 
 
 @app.command()
@@ -29,9 +58,10 @@ def init(
     sheet: Sheet = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
+    frequency: Frequency = None,
+    others: Others = None,
 ) -> None:
     """Write a study for a data file. Without one, list the shipped studies."""
-    from rollcast.data.panel import Reading
     from rollcast.study.starter import starter_study
     from rollcast.workflow.launch import pipeline_folder
 
@@ -48,10 +78,10 @@ def init(
     if str(file) in shipped and not file.is_file():
         shutil.copyfile(shipped[str(file)], output)
     else:
-        text = starter_study(
-            file, output, Reading(sheet=sheet, decimal=decimal, day_first=day_first)
+        reading = _reading(
+            others, sheet=sheet, decimal=decimal, day_first=day_first, frequency=frequency
         )
-        output.write_text(text, encoding="utf-8")
+        output.write_text(starter_study(file, output, reading), encoding="utf-8")
     typer.echo(f"Wrote {output}. Look it over, then: rollcast run {shlex.quote(str(output))}")
 
 
@@ -62,17 +92,31 @@ def data(
     sheet: Sheet = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
+    frequency: Frequency = None,
+    others: Others = None,
 ) -> None:
-    """Print a data file as it is understood: CSV of period, series, value."""
-    from rollcast.data.panel import Reading, read_panel
+    """Print a data file as it is understood: CSV of period, series, value.
+
+    Of a folder or an archive of vintages, print the latest. A summary goes to standard error.
+    """
+    from rollcast.data.archives import holds_dated_files, read_latest
+    from rollcast.data.panel import read_panel
     from rollcast.store.tables import as_text
 
-    panel = read_panel(file, Reading(sheet=sheet, decimal=decimal, day_first=day_first))
-    values = panel.values[[panel.find(name) for name in series or panel.values]]
-    long = values.T.stack().dropna().rename_axis(["series", "period"]).reset_index(name="value")
-    as_text(long[["period", "series", "value"]]).to_csv(
-        sys.stdout, index=False, lineterminator="\n"
+    reading = _reading(
+        others, sheet=sheet, decimal=decimal, day_first=day_first, frequency=frequency
     )
+    if holds_dated_files(file):
+        panel, vintages = read_latest(file, reading)
+        among = f" It is the latest of {len(vintages)} vintages, from {next(iter(vintages))}."
+    else:
+        panel, among = read_panel(file, reading), ""
+    names = [panel.find(name) for name in series or panel.columns]
+    typer.echo(panel.describe() + among, err=True)
+    step = max(PRINTED_AT_ONCE // len(panel.values), 1)
+    for first in range(0, len(names), step):
+        long = as_text(panel.long(names[first : first + step]))
+        long.to_csv(sys.stdout, header=not first, index=False, lineterminator="\n")
 
 
 @app.command()

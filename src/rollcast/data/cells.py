@@ -1,70 +1,118 @@
-"""A file as grids of text, before any meaning is given to its cells."""
+"""From a file's bytes to grids of cells."""
 
 import csv
+import gzip
 import io
 import re
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import ZipFile
 
 import pandas as pd
 
+from rollcast.data.grid import Grid, grid_of
+from rollcast.data.options import Reading
 from rollcast.errors import InputError
 
-MAX_MEGABYTES, MAX_CELLS = 50, 10_000_000
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+MAX_MEGABYTES = 50
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+FRAMES = {".parquet": pd.read_parquet, ".dta": pd.read_stata}
+TABLES = {".csv", ".tsv", ".txt", ".gz", *WORKBOOKS, *FRAMES}
 
 
-class Grid(NamedTuple):
-    rows: list[list[str]]  # all of one length
-    sheet: str = ""
-    delimiter: str = ""  # none where numbers were stored as numbers
+def read_grids(path: Path, reading: Reading | None = None) -> list[Grid]:
+    return parse_grids(read_content(path), path.suffix, reading or Reading())
 
 
-def read_grids(path: Path) -> list[Grid]:
-    """One grid for each sheet."""
+def read_content(path: Path) -> bytes:
     if not path.is_file():
         raise InputError("there is no such file.")
-    if path.stat().st_size > MAX_MEGABYTES * 2**20:
+    with path.open("rb") as file:
+        return within_limit(file)
+
+
+def within_limit(file: IO[bytes] | gzip.GzipFile, spent: int = 0) -> bytes:
+    content = file.read(MAX_MEGABYTES * 2**20 + 1 - spent)
+    if spent + len(content) > MAX_MEGABYTES * 2**20:
         raise InputError(f"it is over the limit of {MAX_MEGABYTES} MB. Keep the series you need.")
+    return content
+
+
+def is_table(name: str) -> bool:
+    """By its name, and not a hidden file or an editor's lock."""
+    path = PurePosixPath(name)
+    return path.suffix.lower() in TABLES and not any(part[0] in ".~" for part in path.parts)
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
     try:
-        if path.suffix.lower() in WORKBOOKS:
-            return _read_workbook(path)
-        return [_read_parquet(path) if path.suffix.lower() == ".parquet" else _read_text(path)]
+        yield
+    except InputError:
+        raise
     except Exception as error:  # each library has its own errors for a damaged file
         raise InputError(f"it cannot be read as a table ({error}). Save it as CSV.") from error
 
 
-def _read_text(path: Path) -> Grid:
-    from charset_normalizer import from_path
-    from clevercsv import Detector
+def parse_grids(content: bytes, suffix: str, reading: Reading) -> list[Grid]:
+    """One for each sheet of a workbook, or each table in a zip archive."""
+    with refusing_damage():
+        if suffix.lower() != ".zip":
+            return _parse_file(content, suffix.lower(), reading, sheet="")
+        grids, spent = [], 0
+        with ZipFile(io.BytesIO(content)) as archive:
+            for name in filter(is_table, archive.namelist()):
+                unpacked = within_limit(archive.open(name), spent)
+                spent += len(unpacked)
+                grids += _parse_file(unpacked, PurePosixPath(name).suffix.lower(), reading, name)
+        return grids
 
-    text = str(from_path(path).best() or "")
-    lines = text.splitlines()
-    # The middle of a file is its table; titles and notes at the ends would mislead.
-    sample = "\n".join(lines[len(lines) // 2 :][: max(3, min(len(lines) // 4, 12))])
-    sample = re.sub(r"[^\S\t\n]", "", sample[:50_000])  # 1 234,5 is then seen as one number
-    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
-    delimiter = (dialect and dialect.delimiter) or ","
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return Grid(_rectangle(list(rows)), delimiter=delimiter)
+
+def _parse_file(content: bytes, suffix: str, reading: Reading, sheet: str) -> list[Grid]:
+    if suffix in WORKBOOKS:
+        return _parse_workbook(content, reading)
+    if suffix in FRAMES:
+        frame = FRAMES[suffix](io.BytesIO(content))
+        frame = frame.reset_index(drop=isinstance(frame.index, pd.RangeIndex))
+        return [
+            grid_of(chain([list(frame)], frame.itertuples(index=False)), reading.missing, sheet)
+        ]
+    if suffix == ".gz":
+        content = within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
+    return [_parse_text(content, reading, sheet)]
 
 
-def _read_workbook(path: Path) -> list[Grid]:
+def _parse_workbook(content: bytes, reading: Reading) -> list[Grid]:
     from python_calamine import CalamineWorkbook
 
-    book = CalamineWorkbook.from_path(path)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-    return [Grid(_rectangle(s.to_python(skip_empty_area=False)), s.name) for s in sheets]
+    return [grid_of(s.to_python(skip_empty_area=False), reading.missing, s.name) for s in sheets]
 
 
-def _read_parquet(path: Path) -> Grid:
-    frame = pd.read_parquet(path)
-    frame = frame.reset_index(drop=isinstance(frame.index, pd.RangeIndex))
-    return Grid(_rectangle([list(frame.columns), *frame.to_numpy(dtype=object).tolist()]))
+def _parse_text(content: bytes, reading: Reading, sheet: str) -> Grid:
+    from charset_normalizer import from_bytes
+
+    encoding = reading.encoding or getattr(from_bytes(content).best(), "encoding", "utf_8")
+    with io.TextIOWrapper(io.BytesIO(content), encoding, newline="") as text:
+        # The middle of a file is its table; titles and notes at the ends would mislead.
+        skipped = max(len(content) // 8 - 12_500, 0) * 4  # whole characters in any encoding
+        middle = content[:4] + content[skipped + 4 : skipped + 100_000]
+        delimiter = reading.delimiter or _delimiter(middle.decode(encoding, "ignore"))
+        lines = chain([text.readline().removeprefix("\ufeff")], text)
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        return grid_of(rows, reading.missing, sheet, delimiter)
 
 
-def _rectangle(rows: list[list[Any]]) -> list[list[str]]:
-    width = max(map(len, rows), default=0)
-    if width * len(rows) > MAX_CELLS:
-        raise ValueError(f"more than {MAX_CELLS:,} cells")
-    return [[str(cell).strip() for cell in row] + [""] * (width - len(row)) for row in rows]
+def _delimiter(text: str) -> str:
+    from clevercsv import Detector
+
+    lines = [line for line in text.splitlines() if re.search(r"\d", line)]
+    sample = "\n".join(lines[len(lines) // 2 :][: max(3, min(len(lines) // 4, 12))])
+    sample = re.sub(r"[^\S\t\n]", "", sample)  # 1 234,5 is then seen as one number
+    sample = sample[: sample.find("\n", 4000)] if "\n" in sample[4000:] else sample
+    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
+    return (dialect and dialect.delimiter) or ("," if "," in sample else " ")

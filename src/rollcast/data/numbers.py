@@ -1,64 +1,62 @@
-"""Numbers as they are written in different countries."""
+"""Numbers as they are written in different countries, read many at a time."""
 
-import math
-import re
-from collections.abc import Iterable
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from rollcast.errors import InputError
+from rollcast.arrays import Floats
 
-MISSING = {"", ".", "..", "...", ":", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a.", "#n/a"}
-MISSING |= {"nan", "nd", "n.d.", "null", "none", "<na>", "\\n", "missing"}
+# What a cell holds. EITHER is a number under both decimal marks, like 12 or 1,234, and STORED is
+# one that the file kept as a number.
+EMPTY, MISSING, TEXT, POINT, COMMA, EITHER, STORED = range(7)
 
-_PLAIN = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" \u00a0\u202f'\u2019%"))
-_NUMBER = {
-    decimal: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
-        r"(?:[eE][-+]?\d+)?"
-    )
-    for decimal, group in (".,", ",.")
-}
-
-
-def is_missing(cell: str) -> bool:
-    return cell.casefold() in MISSING
+# Marks of provisional or revised values, and breaks: 1.5*, 1.5 (P), and Eurostat's 1.5 bp.
+_FLAG = r"(?: ?\*+| ?[(\[][a-zA-Z]{1,2}[)\]]| [bcdefinprsuvzEPR]{1,4}| [a-z]*@[A-Z])"
+_MISSING = (
+    "(?i)^(?:[.\u2026]+|[-\u2013\u2014]+|[x/]|:(?: [a-z@]+)?|[(\\[](?:na|nd|[cdxz])[)\\]]"
+    r"|n[./]?[ad]\.?|#n/a(?: n/a)?|na[nt]|null|none|<na>|\\n|missing)$"
+)
 
 
-def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell.translate(_PLAIN)) for pattern in _NUMBER.values())
+def _number_pattern(decimal: str, thousands: str) -> str:
+    group = f"[{thousands} '\u2019\u00a0\u2009\u202f]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
+    digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    unit = "[ \u00a0\u202f]?[%$\u20ac\u00a3\u00a5]"
+    return f"^'?(?:[-+\u2212\u2013] ?)?(?:{unit} ?)?{digits}(?:{unit})?{_FLAG}?$"
 
 
-def settle_decimal(cells: Iterable[str], delimiter: str) -> str:
-    """The decimal mark under which most cells are numbers. Only cells like 1,234 suit both."""
-    votes, doubtful = {".": 0, ",": 0}, []
-    for cell in cells:
-        if "." in cell or "," in cell:
-            marks = [
-                mark
-                for mark, pattern in _NUMBER.items()
-                if pattern.fullmatch(cell.translate(_PLAIN))
-            ]
-            if len(marks) == 2:
-                doubtful.append(cell)
-            elif marks:
-                votes[marks[0]] += 1
-                if votes[marks[0]] > 100:
-                    break
-    if not any(votes.values()):
-        for cell in doubtful:
-            if "," in cell or delimiter == ";":
-                raise InputError(
-                    f"{cell} could hold a decimal or a thousands mark. "
-                    'Set data.decimal to "." or ",".'
-                )
-    return max(votes, key=votes.__getitem__)
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
-def parse_number(cell: str, decimal: str) -> float | None:
-    """A finite number, NaN for a missing one, or None for anything else."""
-    if is_missing(cell):
-        return math.nan
-    plain = cell.translate(_PLAIN)
-    if not _NUMBER[decimal].fullmatch(plain):
-        return None
-    number = float(plain.replace("," if decimal == "." else ".", "").replace(",", "."))
-    return number if math.isfinite(number) else None
+def kinds_of(cells: pa.Array) -> np.ndarray:
+    point = matches(cells, _number_pattern(".", ","))
+    comma = matches(cells, _number_pattern(",", "."))
+    kinds = np.select([point & comma, point, comma], [EITHER, POINT, COMMA], TEXT).astype(np.int8)
+    others = np.flatnonzero(kinds == TEXT)
+    kinds[others[matches(cells.take(others), _MISSING)]] = MISSING
+    kinds[pc.binary_length(cells).to_numpy() == 0] = EMPTY
+    return kinds
+
+
+def parse_numbers(cells: pa.Array, kinds: np.ndarray, decimal: str) -> Floats:
+    """NaN for a missing value, and infinity for a cell that is no finite number."""
+    values = np.where(kinds <= MISSING, np.nan, np.inf)
+    typed = (kinds == EITHER) | (kinds == (POINT if decimal == "." else COMMA))
+    for chosen, mark in [(typed, decimal), (kinds == STORED, ".")]:
+        if chosen.any():
+            values[chosen] = _plain(cells.filter(chosen), mark).cast(pa.float64()).to_numpy()
+    return values
+
+
+def _plain(numbers: pa.Array, decimal: str) -> pa.Array:
+    """With a decimal point, and no flag, unit or thousands mark."""
+    if decimal == ",":
+        numbers = pc.replace_substring(pc.replace_substring(numbers, ".", ""), ",", ".")
+    adorned = ~matches(numbers, r"^-?[\d.]+$")
+    if not adorned.any():
+        return numbers
+    plain = pc.replace_substring_regex(numbers.filter(adorned), "[\u2212\u2013]", "-")
+    plain = pc.replace_substring_regex(plain, rf"{_FLAG}$|[^-\d.eE]", "")
+    return pc.replace_with_mask(numbers, pa.array(adorned), plain)

@@ -1,6 +1,5 @@
-"""Periods: how they are written in study files, and in the files that people save."""
+"""From labels to periods. The whole column settles their spelling, century and frequency."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
@@ -8,136 +7,160 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from rollcast.arrays import Integers
 from rollcast.data.frequencies import FREQUENCY_NAMES
+from rollcast.data.spellings import DAY_FIRST, MONTH_FIRST, QUARTERS, USUAL, Meaning, Spelled, spell
 from rollcast.errors import InputError
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    spelling: number
-    for number, name in enumerate(_MONTHS.split(), start=1)
-    for spelling in (name, name[:3], name[:4])
-}
-_YEAR, _SHORT_YEAR = r"(?P<year>[12]\d{3})", r"(?P<year>[12]\d{3}|\d\d)"
-_GAP, _NAME = r"[-/.:_, ']+", r"(?P<name>[a-z]{3,9})"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_TIME = r"(?:[t ]\d\d?:\d\d.*)?"
-# Each spelling, and the frequency that it states. A date states none: its neighbours do.
-_SPELLINGS = [
-    (re.compile(pattern), frequency)
-    for pattern, frequency in [
-        (rf"{_YEAR}(?:\.0)?", "Y"),
-        (rf"{_SHORT_YEAR}(?:{_GAP})?q0?(?P<quarter>[1-4])", "Q"),
-        (rf"q(?P<quarter>[1-4])(?:{_GAP})?{_SHORT_YEAR}", "Q"),
-        (rf"(?P<quarter>[1-4])q(?:{_GAP})?{_SHORT_YEAR}", "Q"),
-        (rf"{_YEAR}{_GAP}(?P<roman>i|ii|iii|iv)", "Q"),
-        (rf"{_YEAR}(?:{_GAP})?m(?P<month>\d\d?)", "M"),
-        (rf"{_YEAR}[-/:_ ](?P<month>\d\d?)", "M"),
-        (rf"{_YEAR}\.?(?P<month>\d\d)", "M"),
-        (rf"(?P<month>\d\d?)[-/.]{_YEAR}", "M"),
-        (rf"{_YEAR}(?:{_GAP})?{_NAME}", "M"),
-        (rf"{_NAME}(?:{_GAP})?{_SHORT_YEAR}", "M"),
-        (rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.]\d\d?{_TIME}", None),
-        (rf"{_YEAR}(?P<month>\d\d)[0-3]\d", None),
-        (rf"{_DAY}(?:{_GAP})?{_NAME}(?:{_GAP})?{_SHORT_YEAR}{_TIME}", None),
-        (rf"(?:[a-z]+day, )?{_NAME}{_GAP}{_DAY}{_GAP}{_SHORT_YEAR}{_TIME}", None),
-        (rf"(?P<month>\d\d?)[-/.](?P<other>\d\d?)[-/.]{_SHORT_YEAR}{_TIME}", None),
-    ]
-]
+# The frequencies that a file can have, coarsest first. Weekly data is daily data with gaps.
+FILE_FREQUENCIES = {"Y": "annual", "H": "half-yearly", "Q": "quarterly", "M": "monthly"}
+FILE_FREQUENCIES |= {"D": "daily or weekly"}
+MONTHS_IN = {"Y": 12, "H": 6, "Q": 3, "M": 1}
+_UNDATED = Meaning(0, 1, 1, "-")
 
 
-class Spelled(NamedTuple):
-    """What one label says on its own."""
+class Dating(NamedTuple):
+    """The period of each row."""
 
-    year: int  # may have two digits
-    month: int  # the period's first
-    month_if_day_first: int
-    frequency: str | None
+    frequencies: np.ndarray  # empty for a row with no period
+    ordinals: Integers  # counted from 1970, as pandas does
+    distinct: int  # how many periods there are
+    regularity: float  # 1 if the commonest frequency skips no period
+    frequency: str  # the commonest
+    doubt: str = ""  # why another dating is as good
+
+    def agrees_with(self, other: "Dating") -> bool:
+        """In the rows that both date at their commonest frequency, compared at the coarser."""
+        rows = (self.frequencies == self.frequency) & (other.frequencies == other.frequency)
+        months = max(MONTHS_IN.get(dating.frequency, 1) for dating in (self, other))
+        return np.array_equal(self._months()[rows] // months, other._months()[rows] // months)
+
+    def _months(self) -> Integers:
+        if self.frequency == "D":
+            return self.ordinals.astype("M8[D]").astype("M8[M]").astype(int)
+        return self.ordinals * MONTHS_IN[self.frequency]
 
 
-def spell(label: str) -> Spelled | None:
-    """Read a label, or give None if it is no period."""
-    for pattern, frequency in _SPELLINGS:
-        if match := pattern.fullmatch(label.strip().casefold()):
-            parts = match.groupdict()
-            if "name" in parts:
-                month = _MONTH_NUMBERS.get(parts["name"], 0)
-            elif "roman" in parts:
-                month = 3 * ["i", "ii", "iii", "iv"].index(parts["roman"]) + 1
-            elif "quarter" in parts:
-                month = 3 * int(parts["quarter"]) - 2
-            else:
-                month = int(parts.get("month", 1))
-            other = int(parts.get("other", month))
-            if 1 <= min(month, other) <= 12 and max(month, other) <= 31:
-                return Spelled(int(parts["year"]), month, other, frequency)
-    return None
+def period_name(frequency: str, ordinal: int) -> str:
+    if frequency == "H":
+        return f"{1970 + ordinal // 2}H{ordinal % 2 + 1}"
+    return str(pd.Period(ordinal=ordinal, freq=frequency))
+
+
+def is_daily(days: Integers) -> bool:
+    """Whether these days, in order, mostly lie much less than a month apart."""
+    return len(days) > 1 and bool(np.median(np.diff(days)) < 20)
 
 
 def parse_period(label: str, frequency: str) -> pd.Period:
     """A period typed in a study file, which must suit the data's frequency."""
-    spelled = spell(label)
-    certain = spelled and spelled.year > 99 and spelled.month == spelled.month_if_day_first
-    if not spelled or not certain or spelled.frequency not in (frequency, None):
+    months = {
+        (meaning.year, meaning.month)
+        for convention, meaning in (spell(label.strip()) or {}).items()
+        if meaning.year > 99 and meaning.frequency in (frequency, "")
+        if convention != QUARTERS or ":" in label or "." in label  # 2001-04 looks like April
+        if convention in (USUAL, QUARTERS, MONTH_FIRST, DAY_FIRST) or "months" in convention
+    }
+    if len(months) != 1:
         example = pd.Period("1984-12", frequency)
         raise InputError(
             f"{label} is not a period of {FREQUENCY_NAMES[frequency]} data. "
             f"Write it like {example}."
         )
-    return pd.Period(year=spelled.year, month=spelled.month, freq="M").asfreq(frequency)
+    year, month = months.pop()
+    return pd.Period(year=year, month=month, freq="M").asfreq(frequency)
 
 
-def settle_periods(labels: Sequence[Spelled], day_first: bool | None = None) -> pd.PeriodIndex:
-    """Periods from a whole column, which settles frequency, century, and day and month order."""
-    years = _full_years([label.year for label in labels])
-    readings = {
-        False: [label.month for label in labels],
-        True: [label.month_if_day_first for label in labels],
-    }
-    candidates = {
-        order: np.array(
-            [12 * (year - 1970) + month - 1 for year, month in zip(years, months, strict=True)]
+def settle_periods(labels: Sequence[Spelled]) -> pd.PeriodIndex:
+    """The periods of labels that should all have one frequency, which a study can have."""
+    dating = date_rows(labels, np.arange(len(labels)))
+    if dating.doubt:
+        raise InputError(dating.doubt)
+    if dating.frequency not in FREQUENCY_NAMES or (dating.frequencies != dating.frequency).any():
+        raise InputError("the periods should be all monthly, all quarterly or all annual.")
+    return pd.PeriodIndex.from_ordinals(dating.ordinals, freq=dating.frequency)
+
+
+def date_rows(
+    labels: Sequence[Spelled | None], codes: Integers, day_first: bool | None = None
+) -> Dating:
+    """Row i has labels[codes[i]]. Take the convention that makes the best calendar."""
+    spelled = [label for label in labels if label]
+    needed = {convention for label in spelled if USUAL not in label for convention in label}
+    possible = needed | {name for name in spelled[0] if all(name in label for label in spelled)}
+    possible -= {None: set(), True: {MONTH_FIRST}, False: {DAY_FIRST}}[day_first]
+    datings = {}
+    for convention in sorted({USUAL} | possible):
+        meanings = [
+            (label.get(convention) or label.get(USUAL, _UNDATED)) if label else _UNDATED
+            for label in labels
+        ]
+        datings[convention] = _date(meanings, codes)
+
+    def merit(convention: str) -> tuple[int, bool, float]:
+        # Read the wrong way round, the first days of twelve months are twelve days of January.
+        dating = datings[convention]
+        return int((dating.frequencies != "").sum()), dating.frequency != "D", dating.regularity
+
+    chosen = max(datings, key=merit)
+    best = datings[chosen]
+    for rival, dating in datings.items():
+        is_tied = chosen != USUAL and merit(rival) == merit(chosen)
+        if is_tied and not np.array_equal(dating.ordinals, best.ordinals):
+            key = "day_first" if rival in (DAY_FIRST, MONTH_FIRST) else "period_format"
+            return best._replace(doubt=f"the dates read both {chosen} and {rival}. Set data.{key}.")
+    return best
+
+
+def _date(meanings: list[Meaning], codes: Integers) -> Dating:
+    """Arrays hold the distinct labels, and only in the end are they spread over the rows."""
+    years, months, days, stated = (np.array(field) for field in zip(*meanings, strict=True))
+    dated = stated != _UNDATED.frequency
+    if not dated.any():
+        return Dating(np.full(len(codes), ""), np.zeros(len(codes), int), 0, 0.0, "")
+    if years[dated].min() < 100:  # one label can then be in two centuries
+        years, months, days, stated, dated = (
+            a[codes] for a in (years, months, days, stated, dated)
         )
-        for order, months in readings.items()
-        if max(months) <= 12 and day_first in (order, None)
-    }
-    if not candidates:
-        raise InputError("some dates have no valid month. Write them like 1984-12-01.")
-    # Read the wrong way round, a year's months all land in one.
-    months, *others = sorted(candidates.values(), key=lambda months: -np.unique(months).size)
-    frequency = _frequency(labels, months)
-    periods = pd.PeriodIndex.from_ordinals(months, freq="M").asfreq(frequency)
-    for other in others:
-        is_rival = np.unique(other).size == np.unique(months).size
-        if is_rival and not periods.equals(
-            pd.PeriodIndex.from_ordinals(other, freq="M").asfreq(frequency)
-        ):
-            raise InputError("the dates read both day first and month first. Set data.day_first.")
-    return periods
+        years[dated], codes = _full_years(years[dated]), np.arange(len(codes))
+    months = 12 * (years - 1970) + months - 1
+    days = months.astype("M8[M]").astype("M8[D]").astype(int) + days - 1
+    frequencies = np.where(dated, stated, "").astype("U1")
+    if (spaced := np.isin(stated, ["M", ""])).any():
+        others = frequencies[dated & ~spaced]
+        frequencies[spaced] = _frequency_by_spacing(days[spaced], months[spaced], others)
+    ordinals, periods = np.zeros(len(days), np.int32), {}
+    for frequency in filter(frequencies.__contains__, FILE_FREQUENCIES):
+        rows = frequencies == frequency
+        ordinals[rows] = days[rows] if frequency == "D" else months[rows] // MONTHS_IN[frequency]
+        periods[frequency] = np.unique(ordinals[rows])
+    commonest = max(periods, key=lambda frequency: len(periods[frequency]))
+    steps = np.diff(periods[commonest])
+    regularity = np.mean(steps <= (7 if commonest == "D" else 1)) if steps.size else 0.0
+    distinct = sum(map(len, periods.values()))
+    return Dating(frequencies[codes], ordinals[codes], distinct, float(regularity), commonest)
 
 
-def _frequency(labels: Sequence[Spelled], months: np.ndarray) -> str:
-    stated = {label.frequency for label in labels} - {None}
-    if len(stated) > 1:
-        kinds = " and ".join(sorted(FREQUENCY_NAMES[str(frequency)] for frequency in stated))
-        raise InputError(f"it mixes {kinds} periods. Keep the rows of one frequency.")
-    if stated & {"Y", "Q"}:
-        return str(stated.pop())
+def _frequency_by_spacing(days: Integers, months: Integers, others: np.ndarray) -> str:
+    """A month or a date can stand for any period. `others` are those of the rest of its column."""
+    if is_daily(np.unique(days)):
+        return "D"
     steps = np.diff(np.unique(months))
-    usual = np.bincount(steps).argmax() if steps.size else 1
-    if usual not in (1, 3, 12):
-        raise InputError(
-            f"periods are {usual} months apart. Use monthly, quarterly or annual data."
-        )
-    return {1: "M", 3: "Q", 12: "Y"}[int(usual)]
+    if not steps.size:
+        return str(others[0]) if others.size else "M"
+    usual = np.bincount(steps).argmax()
+    return next(frequency for frequency, length in MONTHS_IN.items() if usual % length == 0)
 
 
-def _full_years(years: list[int]) -> list[int]:
-    """Two-digit years run on through the column, and end in the latest century not far ahead."""
-    if min(years) > 99:
-        return years
-    running = np.unwrap(np.array(years) % 100, period=100)
-    known = [year - run for year, run in zip(years, running, strict=True) if year > 99]
-    century = known[0] if known else (date.today().year + 10 - running.max()) // 100 * 100
-    return [
-        year if year > 99 else int(run + century) for year, run in zip(years, running, strict=True)
-    ]
+def _full_years(years: Integers) -> Integers:
+    """Two-digit years form one run, which ends in the latest century not far ahead."""
+    short, known = years % 100, years > 99
+    present = np.unique(short)
+    if known.any() or len(present) == 100:
+        running = np.unwrap(short, period=100)
+    else:  # rows may be in any order, and the run starts after the longest stretch of no data
+        first = present[np.diff(present, prepend=present[-1] - 100).argmax()]
+        running = first + (short - first) % 100
+    latest = (date.today().year + 10 - running.max()) // 100 * 100
+    century = (years - running)[known][0] if known.any() else latest
+    return np.where(known, years, running + century)

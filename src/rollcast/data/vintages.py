@@ -6,7 +6,6 @@ A vintage's label is its date: 1985Q1, 2019-01 or 1991-12-04. Revised data is on
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import PurePath
 
 import pandas as pd
@@ -15,13 +14,16 @@ from rollcast.data.panel import Panel
 from rollcast.errors import InputError
 
 REVISED = ""
+Vintages = dict[str, Panel]  # by label
 _COLUMN = re.compile(
-    r"(?P<series>.+?)_?(?:(?P<day>(?:19|20)\d\d[01]\d[0-3]\d)"  # ALFRED: GDPC1_19911204
+    r"(?P<series>.*?)[_ /]*(?:"
+    r"(?P<day>(?:19|20)\d\d-?[01]\d-?[0-3]\d)"  # ALFRED: GDPC1_19911204
     r"|(?P<year>(?:19|20)?\d\d)(?P<unit>[QM])(?P<part>\d\d?))",  # Philadelphia Fed: ROUTPUT65Q4
     re.IGNORECASE,
 )
 _FILE = re.compile(
-    r"((?:19|20)\d\d)(?:[-_]?(Q)([1-4])|[-_M]?(1[0-2]|0?[1-9])(?:[-_]?([0-3]\d))?)(?!\d)"
+    r"((?:19|20)\d\d)(?:[-_]REV[A-Z]*\d?(?=[-_]))?"
+    r"(?:[-_]?(Q)([1-4])|[-_M]?(1[0-2]|0?[1-9])(?:[-_]?([0-3]\d))?)(?!\d)"
 )
 
 
@@ -37,10 +39,10 @@ def published_in(label: str, frequency: str) -> pd.Period:
 
 
 def is_vintage_matrix(panel: Panel) -> bool:
-    return panel.values.shape[1] > 2 and all(map(_COLUMN.fullmatch, panel.values))
+    return panel.values.shape[1] > 2 and all(map(_COLUMN.fullmatch, panel.columns))
 
 
-def split_matrix(panel: Panel) -> dict[str, Panel]:
+def split_matrix(panel: Panel) -> Vintages:
     """The vintages in a file that has a column for each."""
     columns: dict[str, dict[str, str]] = defaultdict(dict)
     for column in panel.values:
@@ -48,11 +50,11 @@ def split_matrix(panel: Panel) -> dict[str, Panel]:
             raise InputError(
                 f"{panel.name}: {column} names no vintage. Write it like GDP85Q1 or GDP_19850120."
             )
-        columns[_column_date(match, panel.values[column])][column] = match["series"]
+        columns[_column_date(match, panel.values[column])][column] = match["series"] or "value"
     return {
         label: Panel(
             f"{panel.name}, vintage {label}",
-            panel.values[list(names)].rename(columns=names),
+            panel.values[list(names)].set_axis(list(names.values()), axis=1),
             unreadable={names[old]: text for old, text in panel.unreadable.items() if old in names},
         )
         for label, names in columns.items()
@@ -60,7 +62,7 @@ def split_matrix(panel: Panel) -> dict[str, Panel]:
 
 
 def _column_date(match: re.Match[str], values: pd.Series) -> str:
-    if day := match["day"]:
+    if day := (match["day"] or "").replace("-", ""):
         return _checked(f"{day[:4]}-{day[4:6]}-{day[6:]}", match.string)
     year, part = int(match["year"]), int(match["part"])
     if year < 100:  # the century nearest to the data's own end
@@ -71,9 +73,10 @@ def _column_date(match: re.Match[str], values: pd.Series) -> str:
     )
 
 
-def file_date(name: str) -> str:
+def file_date(name: str) -> str | None:
+    """The vintage in a file's name, if there is one."""
     if not (match := _FILE.search(PurePath(name).stem.upper())):
-        raise InputError(f"{name} has no vintage in its name. Name it like 2026-02-QD.csv.")
+        return None
     year, quarterly, quarter, month, day = match.groups()
     # A file that is named for a quarter could be from any day of it.
     label = f"{year}-{3 * int(quarter) if quarterly else int(month):02}"
@@ -89,25 +92,3 @@ def _checked(label: str, name: str) -> str:
 
 def in_order(labels: Sequence[str]) -> list[str]:
     return sorted(labels, key=lambda label: published_in(label, "D"))
-
-
-def under_one_name(
-    vintages: dict[str, Panel], name: str, aliases: Sequence[str]
-) -> tuple[dict[str, Panel], list[str]]:
-    """Give a renamed series one name, and say where. FRED-QD adds or drops a final x."""
-    others = [*aliases, name.removesuffix("x"), f"{name}x"]
-    renamed, found = dict(vintages), defaultdict(list)
-    for label, panel in vintages.items():
-        known = {column.casefold(): column for column in panel.values}
-        old = next((known[n.casefold()] for n in [name, *others] if n.casefold() in known), name)
-        if old.casefold() != name.casefold():
-            panel.find(old)  # refuses a cell that is no number
-            found[old].append(label)
-            values = panel.values.rename(columns={old: name})
-            codes = panel.codes | {name: panel.codes.get(old, "")}
-            renamed[label] = replace(panel, values=values, codes=codes)
-    notes = [
-        f"{name} is called {old} in {len(labels)} vintages, {labels[0]} to {labels[-1]}."
-        for old, labels in found.items()
-    ]
-    return renamed, notes

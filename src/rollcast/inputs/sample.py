@@ -8,11 +8,11 @@ import pandas as pd
 from rollcast.data.frequencies import frequency_of
 from rollcast.data.panel import Panel
 from rollcast.data.periods import parse_period
-from rollcast.data.transforms import periods_lost, resolve_transform, transformed
-from rollcast.data.vintages import REVISED, published_in, under_one_name
+from rollcast.data.vintages import REVISED, published_in
 from rollcast.errors import InputError, about, some, suggest
 from rollcast.inputs.checks import Vintage
-from rollcast.study.schema import Data, Study
+from rollcast.inputs.series import Scope, select_series
+from rollcast.study.schema import Study
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,21 @@ class Sample:
     start: int  # a row, like the origins
     origins: dict[int, str]  # with the vintage that each trains on
     notes: list[str]  # choices made for the user
+
+    def refuse_gaps(self, origin: int, series: list[str], first: int, last: int) -> None:
+        """If a window has one, name those that other series and later vintages have as well."""
+        vintage = self.vintages[self.origins[origin]]
+        if not (faults := vintage.gaps(series, first, last)):
+            return
+        messages = [f"{vintage.source}: {' '.join(faults.values())}"]
+        for label, row in {label: row for row, label in self.origins.items()}.items():
+            other, found = self.vintages[label], dict[str, str]()
+            for name in [name for name in self.transforms if name not in faults]:
+                earliest, latest = (first, row) if label == REVISED else other.span([name])
+                found |= other.gaps([name], max(first, earliest), min(row, latest))
+            messages += [f"{other.source}: {' '.join(found.values())}"] if found else []
+            faults |= found
+        raise InputError(" ".join(messages))
 
 
 def select_sample(study: Study, panels: dict[str, Panel]) -> Sample:
@@ -39,37 +54,41 @@ def select_sample(study: Study, panels: dict[str, Panel]) -> Sample:
         raise InputError(
             f"data.start is {periods[0] + start}, but the data begins in {periods[0]}."
         )
-    if REVISED not in panels:
-        panels = _from_period(panels, periods[first] + study.data.publication_lag)
-    transforms, vintages, notes = _select_series(study.data, panels, periods, start, first)
-    with about("targets"):
-        targets = find_names(study.targets or list(transforms), list(transforms), "data.series")
-
     last = _row("origins.last", study.origins.last, periods)
     if last is not None and not first <= last < len(periods):
         raise InputError(f"origins.last: it should be between origins.first and {periods[-1]}.")
+    training, lag = list(panels), study.data.publication_lag
+    if REVISED not in panels:
+        panels = _from_period(panels, periods[first] + lag)
+        until = periods[-1 if last is None else last] + lag
+        training = [label for label in panels if published_in(label, until.freq) <= until]
+    scope = Scope(periods, start, first, training or list(panels)[:1])
+    transforms, vintages, notes, dropped = select_series(study, panels, scope)
+    with about("targets"):
+        targets = find_names(study.targets or list(transforms), list(transforms), "data.series")
+
     if REVISED in vintages:
         last = _last_complete(vintages[REVISED], first, notes) if last is None else last
         origins = dict.fromkeys(range(first, last + 1, study.origins.every), REVISED)
     else:
         rows = range(first, len(periods) if last is None else last + 1, study.origins.every)
-        origins = _choose_vintages(vintages, rows, study.data.publication_lag, notes)
+        origins = _choose_vintages(vintages, rows, lag, notes)
     if start is None:
         start = vintages[next(iter(origins.values()))].span(list(transforms))[0]
     if start > first:
         raise InputError(
             f"origins.first: it is before the first observation, {periods[0] + start}."
         )
-    return Sample(periods, vintages, transforms, targets, start, origins, notes)
+    return Sample(periods, vintages, transforms, targets, start, origins, notes + dropped)
 
 
 def find_names(asked: list[str], known: list[str], among: str) -> list[str]:
     """Known names in their own order and spelling, whatever the case they were asked in."""
     spelling = {name.casefold(): name for name in known} | {name: name for name in known}
     found = {name: spelling.get(name, spelling.get(name.casefold())) for name in asked}
-    for name, match in found.items():
-        if match is None:
-            raise InputError(f"{name} is not among {among}. {suggest(name, known)}")
+    if unknown := [name for name, match in found.items() if match is None]:
+        faults = (f"{name} is not among {among}. {suggest(name, known)}" for name in unknown)
+        raise InputError(" ".join(faults))
     matches = set(found.values())
     return [name for name in known if name in matches]
 
@@ -93,49 +112,6 @@ def _from_period(panels: dict[str, Panel], first: pd.Period) -> dict[str, Panel]
             f"origins.first: it needs a vintage from {first}; the last is {max(panels)}."
         )
     return later
-
-
-def _select_series(
-    data: Data, panels: dict[str, Panel], periods: pd.PeriodIndex, start: int | None, origin: int
-) -> tuple[dict[str, str], dict[str, Vintage], list[str]]:
-    """Names and transform codes are the earliest vintage's, so a new one cannot change them."""
-    asked, notes = data.series, []
-    if isinstance(asked, str):
-        asked = _complete_series(data, next(iter(panels.values())), periods, start, origin)
-    for name in asked if REVISED not in panels else []:
-        panels, renamed = under_one_name(panels, name, data.aliases.get(name, []))
-        notes += renamed
-    transforms, earliest, vintages = {}, next(iter(panels.values())), {}
-    for name, how in asked.items():
-        with about(f"data.series.{name}"):
-            found = earliest.find(name)
-            transforms[found] = resolve_transform(how, earliest.codes.get(found))
-    for label, panel in panels.items():
-        with about("data.series (data.aliases names a renamed series)"):
-            raw = panel.values[[panel.find(name) for name in transforms]].reindex(periods)
-        vintages[label] = Vintage(panel.name, raw.set_axis(list(transforms), axis=1), transforms)
-    return transforms, vintages, notes
-
-
-def _complete_series(
-    data: Data, panel: Panel, periods: pd.PeriodIndex, start: int | None, origin: int
-) -> dict[str, str]:
-    """Every series that the first window has in full, under the file's own transform codes."""
-    with about("data.exclude"):
-        excluded = find_names(data.exclude, list(panel.values), "the file's series")
-    with about("data.series"):
-        transforms = {
-            name: resolve_transform("fred", panel.codes.get(name))
-            for name in panel.values
-            if name not in excluded and name not in panel.unreadable
-        }
-    lost = max((periods_lost(how, periods) for how in transforms.values()), default=0)
-    first = periods[0] + (start or lost)
-    window = transformed(panel.values, transforms).loc[first : periods[origin]]
-    complete = window.columns[window.notna().all() & (window.nunique() > 1)]
-    if complete.empty:
-        raise InputError("data.series: no series is complete in the first window. Set data.start.")
-    return {name: transforms[name] for name in complete}
 
 
 def _last_complete(vintage: Vintage, first: int, notes: list[str]) -> int:

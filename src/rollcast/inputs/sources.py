@@ -1,20 +1,23 @@
 """Get the files that a study names, and keep a record of each."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from rollcast.data import downloads
-from rollcast.data.joining import join_panels
-from rollcast.data.panel import Panel, Reading, read_panel, sample_file
-from rollcast.data.vintages import REVISED, file_date, in_order, split_matrix
+from rollcast.data.archives import VintageReader
+from rollcast.data.cells import read_content
+from rollcast.data.joining import join_as_of, join_panels
+from rollcast.data.options import Reading
+from rollcast.data.panel import Panel, at_frequency, sample_file
+from rollcast.data.vintages import REVISED, Vintages
 from rollcast.errors import InputError, about
 from rollcast.fingerprint import file_digest
+from rollcast.inputs.cache import parse_cached
+from rollcast.inputs.series import spellings
 from rollcast.study.schema import Data
 
 DOWNLOADS = "_downloads"  # a folder among the results, which no study can be named
-TABLES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet"}
 When = Literal["never", "once", "again"]
 
 
@@ -24,6 +27,7 @@ class Sources:
     results: Path
     download: When
     records: list[dict[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on files that were passed over
 
     def get(self, location: str) -> Path:
         if not downloads.is_address(location):
@@ -38,41 +42,55 @@ class Sources:
         return path
 
     def panel(self, location: str, reading: Reading | None = None) -> Panel:
-        return read_panel(self.get(location), reading, location)
+        return _read(self.get(location), location, reading or Reading(), {})
 
-    def vintages(self, data: Data) -> dict[str, Panel]:
+    def vintages(self, data: Data) -> Vintages:
         """The study's data by vintage, oldest first."""
+        how: dict[str, str] = {
+            spelling: series.aggregate
+            for name, series in data.each_series().items()
+            for spelling in (spellings(data, name) if data.vintages else [name])
+            if spelling == name or spelling not in data.series
+        }
         if not data.vintages:
-            return {REVISED: join_panels(self._revised(data), data.frequency)}
-        parts = defaultdict(list)
-        for location in data.vintages:
-            for label, panel in self._real_time(location, data).items():
-                parts[label].append(panel)
-        return {label: join_panels(parts[label], data.frequency) for label in in_order(list(parts))}
+            return {REVISED: join_panels(self._revised(data, how))}
+        return join_as_of(
+            [found for at in data.vintages for found in self._real_time(at, data, how)]
+        )
 
-    def _revised(self, data: Data) -> list[Panel]:
+    def _revised(self, data: Data, how: dict[str, str]) -> list[Panel]:
         locations = [*data.path, *map(downloads.fred_address, data.fred)]
         for kind, vintage in [("qd", data.fred_qd), ("md", data.fred_md)]:
             locations += [downloads.fred_panel_address(kind, vintage)] if vintage else []
-        panels = [self.panel(location, data) for location in locations]
+        panels = [_read(self.get(at), at, data.reading_of(at), how) for at in locations]
         if data.sample:
-            panels.append(read_panel(self._note(sample_file(), data.sample), called=data.sample))
+            path = self._note(sample_file(), data.sample)
+            panels.append(_read(path, data.sample, Reading(frequency=data.frequency), how))
         return panels
 
-    def _real_time(self, location: str, data: Data) -> dict[str, Panel]:
-        if downloads.is_address(location) or not (self.folder / location).is_dir():
-            return split_matrix(self.panel(location, data))
-        names: dict[str, str] = {}
-        for path in sorted((self.folder / location).glob("[!.~]*")):
-            name = f"{location.rstrip('/')}/{path.name}"
-            if path.suffix.lower() in TABLES and names.setdefault(file_date(name), name) != name:
-                raise InputError(f"{names[file_date(name)]} and {name} are one vintage. Keep one.")
-        if not names:
-            raise InputError(f"data.vintages: {location} holds no data files.")
-        return {label: self.panel(name, data) for label, name in names.items()}
+    def _real_time(self, location: str, data: Data, how: dict[str, str]) -> list[Vintages]:
+        reader = VintageReader(data.reading_of(location), how, parse_cached, self.notes)
+        folder = self.folder / Path(location).expanduser()
+        if downloads.is_address(location) or not folder.is_dir():
+            return reader.read(self.get(location), location)
+        found = reader.read(folder, location)
+        used = set(reader.used)
+        archives = {
+            name[: name.lower().rfind(".zip/") + 4] for name in used if ".zip/" in name.lower()
+        }
+        for name in sorted(used | archives):
+            if (path := self.folder / Path(name).expanduser()).is_file():
+                self._note(path, name)
+        return found
 
     def _note(self, path: Path, name: str) -> Path:
         if not path.is_file():
             raise InputError(f"{name}: there is no such file in {self.folder.resolve()}.")
         self.records.append({"name": name, "sha256": file_digest(path)})
         return path
+
+
+def _read(path: Path, called: str, reading: Reading, how: dict[str, str]) -> Panel:
+    with about(called):
+        panels = parse_cached(read_content(path), path.suffix, reading)
+    return at_frequency([panel.called(called) for panel in panels], reading.frequency, how)

@@ -29,7 +29,7 @@ def plan_fits(
         for origin, date in sample.origins.items():
             first, last = _window(model, planned.window, sample, series, origin)
             span, vintage = (periods[first], periods[last]), sample.vintages[date]
-            vintage.refuse_gaps(series, first, last)
+            sample.refuse_gaps(origin, series, first, last)
             inputs = hashlib.sha256(" ".join([base, periods[origin], *span, date]).encode())
             for name in targets:  # a constant predictor is merely idle
                 refuse_constant(vintage.data[name][first : last + 1], name, *span)

@@ -9,7 +9,7 @@ import pandas as pd
 from rollcast.arrays import Floats
 from rollcast.data.cells import read_grids
 from rollcast.data.frequencies import frequency_of, periods_per_year
-from rollcast.data.numbers import parse_number, settle_decimal
+from rollcast.data.numbers import EMPTY
 from rollcast.data.panel import read_panel
 from rollcast.data.periods import parse_period
 from rollcast.errors import InputError, about
@@ -73,25 +73,30 @@ def _read_rows(model: Imported, path: Path, frequency: str) -> pd.DataFrame:
     with about(model.path):
         found = [
             (grid, number)
-            for grid in read_grids(path)
-            for number, row in enumerate(grid.rows[:40])
-            if model.sheet in (None, grid.sheet) and set(map(str.casefold, row)) >= NEEDED
+            for grid in read_grids(path, model)
+            for number in range(min(len(grid.kinds), 40))
+            if model.sheet in (None, grid.sheet)
+            and set(map(str.casefold, grid.row(number))) >= NEEDED
         ]
         if not found:
             raise InputError(
                 "it has no columns origin, horizon and value. Add them, or set columns."
             )
         grid, header = found[0]
-        names = [name.casefold() for name in grid.rows[header]]
-        rows = pd.DataFrame(grid.rows, columns=names).iloc[header + 1 :]
-        rows = rows[rows["value"] != ""].assign(draw=rows.get("draw", 0))
-        decimal = model.decimal or settle_decimal(rows["value"], grid.delimiter)
-        for column in ("horizon", "value"):
-            numbers = [parse_number(cell, decimal) for cell in rows[column]]
-            if None in numbers:
-                row = rows.index[numbers.index(None)]
-                raise InputError(f"row {row + 1}: {rows[column][row]!r} is not a number.")
-            rows[column] = numbers
+        columns = {name.casefold(): column for column, name in enumerate(grid.row(header))}
+        lines = np.flatnonzero(grid.kinds[:, columns["value"]] != EMPTY)
+        lines = lines[lines > header]
+        rows = pd.DataFrame(
+            {name: grid.take(lines, [j]).to_pandas() for name, j in columns.items()}
+        )
+        rows = rows.assign(draw=rows.get("draw", 0))
+        decimal = model.decimal or grid.decimal_mark(lines, [columns["value"]])
+        for name in ("horizon", "value"):
+            numbers = grid.numbers(lines, [columns[name]], decimal)[:, 0]
+            if np.isinf(numbers).any():
+                bad = np.isinf(numbers).argmax()
+                raise InputError(f"row {lines[bad] + 1}: {rows[name][bad]!r} is not a number.")
+            rows[name] = numbers
         origins = {text: parse_period(text, frequency).ordinal for text in set(rows["origin"])}
     return rows.assign(origin=rows["origin"].map(origins))
 

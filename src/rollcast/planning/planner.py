@@ -76,7 +76,7 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
             libraries=library_versions(),
             kept_code=[],
             scoring=scoring,
-            notes=sample.notes + _vintage_notes(sample),
+            notes=sample.notes + _vintage_notes(sample) + sources.notes,
         )
         with about("keep_fits"):
             for run in study.keep_fits:

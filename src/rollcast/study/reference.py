@@ -10,10 +10,11 @@ from pydantic import BaseModel, create_model
 
 from rollcast.models.base import Model
 from rollcast.models.registry import MODEL_TYPES
-from rollcast.study.schema import Data, Name, Origins, Pool, Quantity, Study, Subsample
+from rollcast.study.schema import Data, Name, Origins, Pool, Quantity, Series, Study, Subsample
 
 BLOCKS: dict[str, type[BaseModel]] = {"Top level": Study, "`data`": Data, "`origins`": Origins}
 BLOCKS |= {
+    "Each of `data.series`": Series,
     "Each of `pools`": Pool,
     "Each of `quantities`": Quantity,
     "Each of `subsamples`": Subsample,

@@ -4,25 +4,34 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from rollcast.data.panel import Reading
+from rollcast.data.options import Reading, Texts
 from rollcast.models.base import Model
 from rollcast.models.registry import parse_model
 from rollcast.settings import Settings
-
-
-def _as_list(given: Any) -> Any:
-    return [given] if isinstance(given, str) else given
-
 
 # Names become folders, so they are plain.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)]
 # YAML reads 1984 as a number, and 1984-12-01 as a date.
 Period = Annotated[str, BeforeValidator(str, json_schema_input_type=str | int)]
-Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+Names = Texts
 Month = Annotated[str, Field(pattern=r"^\d{4}-\d\d$")]
 AnyModel = Annotated[
     SerializeAsAny[Model], BeforeValidator(lambda given, info: parse_model(given, **info.context))
 ]
+
+
+class Series(Settings):
+    transform: str
+    """What is modelled: level, growth and so on, or fred for the file's own code."""
+    aggregate: Literal["mean", "last", "sum"] = "mean"
+    """How finer data is brought to data.frequency: last suits a stock, and sum a flow."""
+
+
+def _as_series(given: Any) -> Any:
+    return given if isinstance(given, dict | Series) else {"transform": given}
+
+
+AnySeries = Annotated[Series, BeforeValidator(_as_series, json_schema_input_type=Series | str)]
 
 
 class Data(Reading):
@@ -37,13 +46,13 @@ class Data(Reading):
     sample: Literal["macrodata"] | None = None
     """US quarterly data to 2009Q3, which needs no download."""
     vintages: Names = []
-    """For a real-time study: files with a column a vintage, or a folder with a file a vintage."""
-    series: Annotated[dict[str, str], Field(min_length=1)] | Literal["complete"]
-    """Each series and its transform; or complete, for all that the first window has in full."""
+    """For a real-time study: files with a column a vintage, or folders or zip archives of files."""
+    reading: dict[str, Reading] = {}
+    """For a path that needs settings of its own, such as sheet or periods_in: those settings."""
+    series: Annotated[dict[str, AnySeries], Field(min_length=1)] | Literal["complete"]
+    """Each series with its transform or its settings; or complete, for all that have no gaps."""
     exclude: Names = []
     """Series that complete should leave out."""
-    frequency: Literal["monthly", "quarterly", "annual"] | None = None
-    """Average finer data to this frequency."""
     start: Period | None = None
     """The first observation after the transforms. By default, the first that all series have."""
     end: Period | None = None
@@ -62,7 +71,18 @@ class Data(Reading):
         revised = any([self.path, self.fred, self.fred_qd, self.fred_md, self.sample])
         if revised == bool(self.vintages):
             raise ValueError("give path, fred, fred_qd, fred_md or sample; or else vintages alone")
+        if unknown := self.reading.keys() - {*self.path, *self.vintages}:
+            raise ValueError(f"reading: {min(unknown)} is not one of the study's files")
         return self
+
+    def each_series(self) -> dict[str, Series]:
+        return {} if isinstance(self.series, str) else self.series
+
+    def reading_of(self, location: str) -> Reading:
+        """The study's settings, under those that this file has of its own."""
+        shared = self.model_dump(include=set(Reading.model_fields))
+        own = self.reading.get(location, Reading()).model_dump(exclude_unset=True)
+        return Reading(**(shared | own))
 
 
 class Origins(Settings):

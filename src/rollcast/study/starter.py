@@ -3,15 +3,18 @@
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from rollcast.data.archives import read_latest
 from rollcast.data.frequencies import periods_per_year
-from rollcast.data.panel import Panel, Reading, read_panel
+from rollcast.data.options import Reading
+from rollcast.data.panel import Panel
 from rollcast.data.transforms import resolve_transform, transformed
-from rollcast.data.vintages import in_order, is_vintage_matrix, published_in, split_matrix
+from rollcast.data.vintages import published_in
 from rollcast.errors import InputError
 
 MOST_SERIES, MOST_TARGETS, MOST_ORIGINS = 6, 2, 40
@@ -49,11 +52,13 @@ VARS = """\
 
 
 def starter_study(data: Path, study: Path, reading: Reading) -> str:
-    panel = read_panel(data, reading)
-    if real_time := is_vintage_matrix(panel):
-        vintages = split_matrix(panel)
-        dates = in_order(list(vintages))
-        panel = vintages[dates[-1]]
+    panel, vintages = read_latest(data, reading)
+    if real_time := bool(vintages):
+        dates = list(vintages)
+        lasting = [
+            name for name in panel.columns if all(name in v.columns for v in vintages.values())
+        ]
+        panel = replace(panel, values=panel.values[lasting])
     transforms, periods = _choose_series(panel)
     origins = periods[max(SHORTEST_WINDOW, len(periods) // 2) - 1 :]
     if real_time:
@@ -66,15 +71,16 @@ def starter_study(data: Path, study: Path, reading: Reading) -> str:
         source="vintages" if real_time else "path",
         path=_quoted(os.path.relpath(data.resolve(), study.parent.resolve())),
         reading="".join(
-            f"  {k}: {json.dumps(v)}\n" for k, v in reading.model_dump(exclude_none=True).items()
+            f"  {k}: {json.dumps(v)}\n"
+            for k, v in reading.model_dump(exclude_defaults=True).items()
         ),
-        more=f"\n  # The file has {others} more series: `rollcast data` shows them." * bool(others),
+        more=f"\n  # There are {others} more series: `rollcast data` shows them." if others else "",
         series="\n".join(f"    {_quoted(name)}: {how}" for name, how in transforms.items()),
-        start=f"{periods[0]}" + f"\n  end: {periods[-1]}  # a gap follows" * int(ends_in_gap),
+        start=f"{periods[0]}" + (f"\n  end: {periods[-1]}  # a gap follows" if ends_in_gap else ""),
         targets=", ".join(map(_quoted, list(transforms)[:MOST_TARGETS])),
         first=origins[-MOST_ORIGINS:][0],
         horizons={1: 2, 4: 4, 12: 12}[periods_per_year(periods)],
-        var=VARS * (len(transforms) > 1),
+        var=VARS if len(transforms) > 1 else "",
     )
 
 

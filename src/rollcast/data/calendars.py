@@ -1,0 +1,202 @@
+"""Where a grid keeps its periods: in the line, or the pair of lines, that makes a calendar.
+
+All is written for periods that run down. A grid is also tried turned.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rollcast.data import words
+from rollcast.data.grid import Grid, Labels
+from rollcast.data.numbers import EMPTY, POINT, TEXT
+from rollcast.data.options import Reading
+from rollcast.data.periods import Dating, date_rows
+from rollcast.data.spellings import Spelled, is_part, spell, spell_day_number, speller
+
+SEARCHED = 60  # rows and columns in which periods and headings are looked for, with the last
+SAMPLED = 14  # neighbouring cells, so that one of them has a year if the months have none
+Speller = Callable[[str], Spelled | None]
+
+
+@dataclass(frozen=True)
+class Calendar:
+    grid: Grid  # turned so that the periods run down
+    columns: tuple[int, ...]  # the period's, or those of its year, its part and its day
+    labels: Labels
+    dating: Dating
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """Those of the table. A date that stands apart, with no number beside it, is a note."""
+        dated = self.dating.frequencies != ""
+        blocks = np.cumsum(~dated, dtype=np.int32)
+        has_number = np.delete(self.grid.kinds, self.columns, axis=1).max(1, initial=0) >= POINT
+        inner = blocks[dated & has_number]
+        if not inner.size:
+            return inner
+        return np.flatnonzero(dated & (blocks >= inner[0]) & (blocks <= inner[-1])).astype(np.int32)
+
+    @cached_property
+    def header(self) -> dict[int, list[str]]:
+        """The rows above the table."""
+        above = range(max(self.rows[0] - SEARCHED, 0), self.rows[0])
+        return {row: self.grid.row(row) for row in above}
+
+    def is_headed(self, column: int, test: Callable[[str], object]) -> bool:
+        return any(test(words.plain(cells[column])) for cells in self.header.values())
+
+    @property
+    def place(self) -> str:
+        return " and ".join(map(self.grid.column_name, self.columns))
+
+    @cached_property
+    def is_evident(self) -> bool:
+        """Whether more than regular numbers suggest that these are the periods."""
+        column = self.columns[0]
+        if self.is_headed(column, words.PERIOD.fullmatch):
+            return True
+        is_text = (self.grid.kinds[self.rows][:, self.columns] == TEXT).any()
+        return bool(is_text) and not self.is_headed(column, words.STAMP.search)
+
+    @cached_property
+    def merit(self) -> tuple[bool, bool, int, bool]:
+        is_named = self.is_headed(self.columns[0], words.PERIOD.fullmatch)
+        return self.is_regular, self.is_evident, self.dating.distinct, is_named
+
+    @property
+    def is_regular(self) -> bool:
+        return self.dating.regularity >= 0.5
+
+
+def find_calendars(grid: Grid, reading: Reading) -> list[Calendar]:
+    """Every line or pair of lines that could hold the periods, best first."""
+    grids, read = (grid, grid.turned()), speller(reading.period_format)
+    if reading.periods_in:
+        found = [calendar for grid in grids for calendar in _as_told(grid, reading, read)]
+    else:
+        found = [calendar for grid in grids for calendar in _search(grid, reading, read)]
+    if not reading.periods_in and not any(c.is_regular and c.is_evident for c in found):
+        # Values can look like day numbers, so these need a heading or a monthly beat.
+        numbered = (c for grid in grids for c in _search(grid, reading, spell_day_number))
+        found += [
+            calendar
+            for calendar in numbered
+            if calendar.is_evident or (calendar.dating.regularity == 1 and _is_monthly(calendar))
+        ]
+    return sorted(found, key=lambda calendar: calendar.merit, reverse=True)
+
+
+def find_columns(grid: Grid, place: str) -> list[int]:
+    """The column that a study means by `column B`, or by a heading. None if it means a row."""
+    wanted = words.plain(place)
+    if re.fullmatch(r"column [a-z]{1,3}|row \d+", wanted):
+        names = map(grid.column_name, range(grid.kinds.shape[1]))
+        return [column for column, name in enumerate(names) if name.casefold() == wanted]
+    for row in range(min(len(grid.kinds), SEARCHED)):
+        if wanted in (cells := [words.plain(cell) for cell in grid.row(row)]):
+            return [cells.index(wanted)]
+    return []
+
+
+def _is_monthly(calendar: Calendar) -> bool:
+    days = np.unique([int(text[:5]) for text in calendar.labels.texts if spell_day_number(text)])
+    steps = [*range(28, 32), *range(89, 93), 365, 366]  # a month, a quarter or a year
+    return len(days) > 5 and bool(np.isin(np.diff(days), steps).all())
+
+
+def _as_told(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
+    """A place that is no column here may be a row of months above a column of years."""
+    columns = [column for place in reading.periods_in for column in find_columns(grid, place)]
+    for way in (read, spell_day_number) if columns else ():
+        if calendar := _calendar(grid, tuple(columns), reading, way):
+            yield calendar
+            return
+
+
+def _search(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
+    samples = _samples(grid)
+    for column, sample in samples.items():
+        periods = [cell for cell in sample if read(cell)]
+        if not periods or 2 * sum(bool(read(c)) or is_part(c) for c in sample) < len(sample):
+            continue
+        if not (alone := _calendar(grid, (column,), reading, read, least=1)):
+            continue
+        yield from [alone] if alone.dating.distinct > 1 else []
+        has_room = alone.dating.distinct < len(alone.rows) or np.diff(alone.rows).max(initial=0) > 1
+        if alone.dating.frequency == "Y" and has_room:
+            yield from _with_parts(alone, samples, reading)
+
+
+def _samples(grid: Grid) -> dict[int, list[str]]:
+    """For each column, a few of its cells from the middle of the rows that have numbers."""
+    width, rows = grid.kinds.shape[1], np.flatnonzero(grid.kinds.max(axis=1, initial=0) >= POINT)
+    samples = {}
+    for column in dict.fromkeys([*range(min(width, SEARCHED)), width - 1] if rows.size else []):
+        filled = rows[grid.kinds[rows, column] != EMPTY]
+        middle = filled[max((len(filled) - SAMPLED) // 2, 0) :][:SAMPLED]
+        samples[column] = grid.take(middle, [column]).to_pylist()
+    return samples
+
+
+def _with_parts(
+    years: Calendar, samples: dict[int, list[str]], reading: Reading
+) -> Iterator[Calendar]:
+    """Pair a column of years with one of months or quarters, and that with one of days."""
+    days = [j for j in samples if years.is_headed(j, re.compile(words.DAY).fullmatch)]
+    for column, sample in samples.items():
+        numbers = sum(cell.isdecimal() and 1 <= int(cell[:3]) <= 12 for cell in sample)
+        if column in years.columns or 2 * (numbers + sum(map(is_part, sample))) <= len(sample):
+            continue
+        columns = (*years.columns, column, *[day for day in days[:1] if day != column])
+        pair = _calendar(years.grid, columns, reading, spell)
+        if not pair or pair.dating.frequency == "Y":
+            continue
+        heading = next(filter(None, (row[column] for row in reversed(pair.header.values()))), "")
+        is_named = pair.is_headed(column, re.compile(rf"\b(?:{words.PART})\b").search)
+        if numbers and heading and not is_named:  # 1 to 4 could as well be regions
+            doubt = (
+                f"{heading} could number the parts of a year or the series. Set data.periods_in "
+                f"to [{pair.place.replace(' and', ',')}], or data.names_in to {heading}."
+            )
+            if pair.dating.regularity < 1 or reading.names_in:
+                continue
+            pair = Calendar(pair.grid, columns, pair.labels, pair.dating._replace(doubt=doubt))
+        yield pair
+
+
+def _calendar(
+    grid: Grid, columns: tuple[int, ...], reading: Reading, read: Speller, least: int = 2
+) -> Calendar | None:
+    """None if the columns hold fewer periods than `least`, or no number stands beside them."""
+    labels = grid.column(columns[0])
+    if len(columns) == 1:
+        labels = _with_years_from_above(labels) if read is spell else labels
+    else:
+        parts = grid.column(columns[1])
+        years = labels.filled().codes
+        labels = Labels(np.where(parts.where(bool), years, labels.codes), labels.texts)
+    for column in columns[1:]:
+        labels = labels.paired(grid.column(column), lambda year, part: f"{year} {part}".strip())
+    spelled = [read(text) for text in labels.texts]
+    if not any(spelled):
+        return None
+    calendar = Calendar(grid, columns, labels, date_rows(spelled, labels.codes, reading.day_first))
+    return calendar if calendar.dating.distinct >= least and calendar.rows.size else None
+
+
+def _with_years_from_above(labels: Labels) -> Labels:
+    """Printed tables name each year once: 2001 Jan, Feb, Mar."""
+    unspelled = [text for text in labels.texts if not spell(text)]
+    if len(unspelled) < 3 or len(parts := set(filter(is_part, unspelled))) < 3:
+        return labels
+
+    def year_of(text: str) -> str:
+        year = re.search(r"\d{4}", text) if spell(text) else None
+        return year[0] if year else ""
+
+    years = labels.map(year_of).filled()
+    return years.paired(labels, lambda year, text: f"{year} {text}" if text in parts else text)

@@ -1,0 +1,147 @@
+"""Read the numbers that a layout points to, and refuse a table that would lose some."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from rollcast.arrays import Integers
+from rollcast.data.grid import MAX_CELLS, batches
+from rollcast.data.layout import Layout
+from rollcast.data.numbers import POINT, TEXT
+from rollcast.data.options import Reading
+from rollcast.data.periods import FILE_FREQUENCIES, MONTHS_IN, period_name
+from rollcast.errors import InputError
+
+
+def read_values(layout: Layout, reading: Reading) -> Iterator[tuple[pd.DataFrame, dict[str, str]]]:
+    """For each frequency in the table: periods by series, and the series with a bad cell."""
+    calendar, grid = layout.calendar, layout.calendar.grid
+    if calendar.dating.doubt:
+        raise InputError(calendar.dating.doubt)
+    if not reading.period_format:
+        _refuse_undated(layout)
+    _refuse_overlong(layout)
+    decimal = reading.decimal or grid.decimal_mark(calendar.rows, layout.columns)
+    has_value = grid.kinds[calendar.rows][:, layout.columns].max(axis=1) >= TEXT
+    frequencies = calendar.dating.frequencies[calendar.rows]
+    found = [name for name in FILE_FREQUENCIES if has_value[frequencies == name].any()]
+    if found == ["H"]:
+        raise InputError("periods are 6 months apart. Use monthly, quarterly or annual data.")
+    for frequency in found:
+        if frequency != "H":
+            _refuse_skips(layout, frequency)
+            lines = np.flatnonzero(has_value & (frequencies == frequency))
+            _refuse_repeats(layout, lines, frequency)
+            yield _gather(layout, lines, frequency, decimal)
+
+
+def _gather(
+    layout: Layout, lines: Integers, frequency: str, decimal: str
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """A cell's period is that of its row plus its column's part, and so is its series."""
+    grid, rows, names = layout.calendar.grid, layout.calendar.rows[lines], layout.names
+    starts, parts = layout.calendar.dating.ordinals[rows], np.zeros(len(layout.columns), int)
+    if layout.parts:
+        frequency, parts = layout.parts.frequency, np.array(list(layout.parts.numbers.values()))
+        starts = starts * (12 // MONTHS_IN[frequency])
+    ordinals = np.arange(starts.min(), starts.max() + parts.max() + 1)
+    ordinals = np.unique(starts) if frequency == "D" else ordinals
+    if len(ordinals) * len(names) > 2 * MAX_CELLS:
+        raise InputError(
+            f"{len(names):,} series of {len(ordinals):,} periods are over the limit of "
+            f"{2 * MAX_CELLS:,} values. Keep the series you need."
+        )
+    across = layout.column_names.names
+    down = layout.row_names.names.codes[lines] * len(across.texts)
+    values, unreadable = np.full((len(ordinals), len(names)), np.nan), dict[str, str]()
+    for batch in batches(len(rows), len(layout.columns)):
+        numbers = grid.numbers(rows[batch], layout.columns, decimal)
+        periods = np.searchsorted(ordinals, starts[batch])[:, None] + parts
+        series = down[batch, None] + across.codes
+        bad = np.isinf(numbers)
+        firsts = np.unique(series[bad], return_index=True)[1]
+        for i, j in np.argwhere(bad)[firsts]:
+            row, name = rows[batch][i], names[series[i, j]]
+            period = period_name(frequency, ordinals[periods[i, j]])
+            (cell,) = grid.row(row, [layout.columns[j]])
+            unreadable.setdefault(
+                name,
+                f"{grid.row_name(row)}: {name} in {period} is {cell!r}, not a number. "
+                "Correct it, or list it in data.missing.",
+            )
+        values[periods, series] = np.where(bad, np.nan, numbers)
+    index = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency)
+    frame = pd.DataFrame(values, index, names, copy=False)
+    if layout.parts and frame.notna().any(axis=None):  # its first and last year may be short
+        frame = frame.loc[frame.first_valid_index() : frame.last_valid_index()]
+    return frame, unreadable
+
+
+def _refuse_undated(layout: Layout) -> None:
+    """A row of numbers whose period is mistyped must not be passed over as a note."""
+    calendar, kinds = layout.calendar, layout.calendar.grid.kinds
+    undated = np.flatnonzero(calendar.dating.frequencies == "")
+    first, last = calendar.rows[[0, -1]]
+    examples = {_form(calendar.labels.at(row)) for row in (first, last)}
+    for row in undated[kinds[undated][:, layout.columns].max(axis=1) >= POINT]:
+        label = calendar.labels.at(row)
+        has_word = re.search(r"[^\W\d]{4}", label)
+        looks_dated = re.search(r"\d", label) and (not has_word or _form(label) in examples)
+        is_heading = row in layout.column_names.lines or (layout.parts and row == layout.parts.row)
+        if not is_heading and (first < row < last or looks_dated or (not label and row > first)):
+            raise InputError(
+                f"{calendar.grid.row_name(row)}: {label or 'an empty cell'} is not a period. "
+                f"Write it like {calendar.labels.at(first)}."
+            )
+
+
+def _form(label: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", label))
+
+
+def _refuse_overlong(layout: Layout) -> None:
+    """A delimiter inside a number, as in 1,234.5, moves the cells after it."""
+    grid, headings = layout.calendar.grid, layout.column_names.lines
+    if not grid.delimiter or not headings:
+        return
+    lengths = np.diff(grid.starts)
+    if grid.is_turned:
+        return
+    beyond = grid.kinds[layout.calendar.rows, lengths[headings].max() :] >= POINT
+    if beyond.any():
+        row = layout.calendar.rows[beyond.any(axis=1).argmax()]
+        raise InputError(
+            f"{grid.row_name(row)} has more cells than there are headings. Name each column, "
+            f"and put quotes around any cell that holds {grid.delimiter!r}."
+        )
+
+
+def _refuse_skips(layout: Layout, frequency: str) -> None:
+    """Weekends are no fault, nor is it one if a table of many series leaves out what is missing."""
+    calendar = layout.calendar
+    rows = calendar.rows[calendar.dating.frequencies[calendar.rows] == frequency]
+    ordinals, firsts = np.unique(calendar.dating.ordinals[rows], return_index=True)
+    skips = np.flatnonzero(np.diff(ordinals) > 1)
+    is_long = len(layout.row_names.names.texts) > 1 and calendar.is_regular
+    if skips.size and frequency != "D" and not is_long:
+        before, place = ordinals[skips[0]], calendar.grid.row_name(rows[firsts[skips[0]]])
+        raise InputError(
+            f"{period_name(frequency, before + 1)} is missing, "
+            f"next to {period_name(frequency, before)} in {place}. Add it."
+        )
+
+
+def _refuse_repeats(layout: Layout, lines: Integers, frequency: str) -> None:
+    grid, rows = layout.calendar.grid, layout.calendar.rows[lines]
+    ordinals, names = layout.calendar.dating.ordinals[rows], layout.row_names.names
+    cells = pd.Index(ordinals.astype(np.int64) * len(names.texts) + names.codes[lines])
+    if not np.diff(np.sort(cells)).all():
+        second = cells.duplicated().argmax()
+        first, name = (cells == cells[second]).argmax(), names.at(lines[second])
+        raise InputError(
+            f"{grid.row_name(rows[first])} and {grid.row_name(rows[second])} are both "
+            f"{period_name(frequency, ordinals[second])}{f' of {name}' if name else ''}. "
+            "Keep one, or set data.names_in to what tells them apart."
+        )
