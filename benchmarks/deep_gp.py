@@ -12,7 +12,6 @@ from rollcast.data.panel import read_panel
 from rollcast.evaluation.scores import crps, moments
 from rollcast.models.base import Forecast, Window
 from rollcast.models.deep_gp import DeepGp
-from rollcast.models.driver import forecast_error
 
 HORIZONS = 12
 DEEPGP_ITERATIONS = 10_000  # its default
@@ -93,7 +92,7 @@ def seeds():
 
 
 def long_runs():
-    """The default's largest gaps from a run that starts with twenty times its particles."""
+    """Largest gaps from a run with twenty times the particles: the default's, and a hasty one's."""
     growth = _gdp_growth()
     _compile()
     cases = [*product(growth, ("2008Q4", "2020Q2"), (2, 3)), *product(growth, ["2008Q4"], [1])]
@@ -101,16 +100,19 @@ def long_runs():
         series, particles = growth[country][:origin], 20 * DeepGp(layers=layers).particles
         default = _fit(series, layers=layers)
         long = _fit(series, 2, layers=layers, particles=particles, draws=1000)
+        hasty = _fit(series, layers=layers, particles=8, max_particles=8, steps=1)
         gaps = np.abs(_gaps(default, long)).max(axis=1)
         yield {
             "country": country,
             "origin": origin,
             "layers": layers,
-            "flagged": default.is_flagged,
             "gap of the mean": gaps[0],
             "of the sd": gaps[1],
+            "flagged": default.is_flagged,
             "short mode": default.forecast.traces["short_mode"].mean(),
             "in the long run": long.forecast.traces["short_mode"].mean(),
+            "hasty gap": np.abs(_gaps(hasty, long)).max(),
+            "hasty flagged": hasty.is_flagged,
         }
 
 
@@ -148,7 +150,6 @@ def warps():
                 "origins": len(cases),
                 "warp": warp,
                 "s a fit": np.mean([fit.seconds for fit in fits]),
-                "median error": np.median([forecast_error(fit.forecast) for fit in fits]),
                 "within tolerance": np.mean([not fit.is_flagged for fit in fits]),
                 "CRPS over folding's": 1 + gap.mean(),
                 "its standard error": gap.std(ddof=1) / np.sqrt(gap.size),
