@@ -123,6 +123,12 @@ def test_default_draws_are_enough_for_the_tolerance(stated, rng):
     assert forecast.value.size == model.stored_draws()
 
 
+def test_a_tolerance_out_of_reach_does_not_ask_for_endless_draws():
+    model = DeepGp(tolerance=1e-300)
+    assert model.stored_draws() < 100_000
+    assert model.setting_to_raise() == "draws"
+
+
 def test_a_kept_posterior_forecasts_from_other_information(rng):
     series = window_of(np.sin(np.arange(61) / 3) + 0.1 * rng.normal(size=61)).data
     model = DeepGp(keep_posterior=True, max_particles=40)

@@ -41,7 +41,7 @@ models:
   ar_sv: {{type: ar_sv}}
 {var}\
   # arima: {{type: arima}}
-  # deep_gp: {{type: deep_gp, layers: 2}}  # some 15 seconds a fit
+  # deep_gp: {{type: deep_gp, layers: 2}}  # about a second a fit
 pools:
   pool: {{weights: performance}}
 """

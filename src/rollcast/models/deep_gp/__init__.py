@@ -14,9 +14,12 @@ from rollcast.models.base import Cost, Forecast, Table, Window
 from rollcast.models.driver import Arrays, Chain
 from rollcast.models.sampled import CURRENT_TOLERANCE, SampledModel
 
-# The rates of the R package deepgp 1.1.2, by depth and innermost first. A monotone warp keeps the
-# window one unit long, so each of its layers takes the rate of a single layer.
-FOLDING_THETA_RATES = {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]}
+# By depth, innermost first. Those for folding are the R package deepgp's, in its version 1.1.2. A
+# monotone warp keeps the window one unit long, so each layer takes the rate of a single one.
+THETA_RATES = {
+    "folding": {1: [2.6], 2: [0.975, 0.65], 3: [0.975, 0.325, 0.65]},
+    "monotone": {1: [2.6], 2: [2.6, 2.6], 3: [2.6, 2.6, 2.6]},
+}
 # By the kind of warp and the depth: chains, draws, particles, max_particles, steps.
 EFFORT = {
     ("monotone", 1): (8, 250, 40, 640, 3),
@@ -28,6 +31,7 @@ EFFORT = {
     ("folding", 3): (16, 125, 100, 400, 20),
 }
 FEWEST_PARTICLES = 8
+FINEST_TOLERANCE = 0.005  # that default draws provide for: beyond it they would fill the memory
 SHORT_MODE = 10.0  # a warp is short if the window travels more outer length scales than this
 
 
@@ -73,20 +77,19 @@ class DeepGp(SampledModel):
                 self.__dict__[name] = value  # the model is frozen from here on
 
         by_default("warp", "folding" if self.tails == "normal" else "monotone")
-        rates = FOLDING_THETA_RATES
-        is_monotone = self.warp == "monotone"
-        by_default("theta_rates", rates[1] * self.layers if is_monotone else rates[self.layers])
+        by_default("theta_rates", THETA_RATES[self.warp][self.layers])
         if len(self.theta_rates) != self.layers:
             raise ValueError(f"theta_rates needs one rate for each of the {self.layers} layers")
         names = ("chains", "draws", "particles", "max_particles", "steps")
         for name, value in zip(names, EFFORT[self.warp, self.layers], strict=True):
             by_default(name, value)
-        by_default("draws", min(max(self.draws, self._draws_needed()), 100_000))
+        by_default("draws", max(self.draws, self._draws_needed()))
         return self
 
     def _draws_needed(self) -> int:
         """In each chain, for their own noise to stay well under the tolerance."""
-        return math.ceil((1.5 / min(self.tolerance, CURRENT_TOLERANCE)) ** 2 / self.chains)
+        tolerance = np.clip(self.tolerance, FINEST_TOLERANCE, CURRENT_TOLERANCE)
+        return math.ceil((1.5 / tolerance) ** 2 / self.chains)
 
     @property
     def shortest_window(self) -> int:
@@ -103,7 +106,7 @@ class DeepGp(SampledModel):
         return forecast(self, posterior, information, rng)
 
     def setting_to_raise(self) -> str:
-        return "draws" if self.chains * self.draws < self.tolerance**-2 else "max_particles"
+        return "draws" if (self.chains * self.draws) ** -0.5 > self.tolerance else "max_particles"
 
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
         names = [*(f"log_theta_{layer + 1}" for layer in range(self.layers)), "log_g"]
@@ -119,8 +122,10 @@ class DeepGp(SampledModel):
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
-        particles = max(self.particles, min(self.max_particles, 2 * self.particles))
-        stages, seconds_a_row = 17, 45e-9 if self.kernel == "squared_exponential" else 600e-9
+        growth = 3 if self.warp == "folding" and self.layers > 1 else 1.5  # of the particles
+        particles = max(self.particles, min(self.max_particles, growth * self.particles))
+        stages = 1.3 * math.sqrt(periods)
+        seconds_a_row = 35e-9 if self.kernel == "squared_exponential" else 500e-9
         # Updating the inflations takes about as long as three steps.
         steps = self.chains * (stages * particles + self.draws) * (self.steps + 3)
         inflation_megabytes = 8e-6 * self.stored_draws() * periods
