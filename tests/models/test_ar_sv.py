@@ -17,12 +17,12 @@ def test_ar_sv_follows_a_fall_in_volatility_and_shrugs_off_an_outlier(rng):
 
 
 def test_a_drifting_mean_keeps_the_joint_distribution(rng):
-    sampler = ArSampler(ArSv(lags=0, drift=1.0, tails="normal"), window_of(np.arange(6.0)))
+    sampler = ArSampler(ArSv(lags=0, drift=1.0, tails="normal"), window_of(np.arange(6.0) ** 2))
     state = sampler.state
     volatility = state.volatility._replace(prior=state.volatility.prior._replace(level_sd=0.5))
     sampler.state, regression, visited = state._replace(volatility=volatility), state.regression, []
     for _ in range(40_000):
-        state.y[:] = rng.normal(regression.fit, volatility.precision**-0.5)
+        state.y[:] = rng.normal(regression.fit[0], state.precision**-0.5)
         sampler.sample(np.ones(1, int), rng)
         visited.append([*regression.fit[0, [0, -1]], regression.coefficients[0, DRIFT]])
     loading = rng.normal(0, 0.5, (40_000, 1))

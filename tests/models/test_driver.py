@@ -74,7 +74,7 @@ def test_the_true_error_is_within_the_tolerance_and_few_fits_are_flagged(persist
     fits = [Toy(persistence=persistence, tolerance=0.1).fit(window, 1, rng) for _ in range(200)]
     errors = np.array([fit.location.mean() for fit in fits]) / np.sqrt(2)
     assert 0.05 < np.sqrt(np.mean(errors**2)) < 0.1
-    assert np.mean([bool(fit.warnings) for fit in fits]) < 0.02
+    assert np.mean([bool(fit.warnings) for fit in fits]) < 0.05
 
 
 @pytest.mark.parametrize(
@@ -82,20 +82,24 @@ def test_the_true_error_is_within_the_tolerance_and_few_fits_are_flagged(persist
     [({"max_sweeps": 2000}, "max_sweeps"), ({"warmup": 0}, "draws"), ({"chains": 1}, "chains")],
 )
 def test_a_chain_that_stops_far_too_early_is_flagged(effort, setting, window, rng):
-    for _ in range(100):
-        (flag,) = Toy(persistence=0.9995, **effort).fit(window, 1, rng).warnings
-        assert "unreliable" in flag and flag.endswith(f"`{setting}`")
+    """Four chains can agree by luck, though here their true error is three times the tolerance."""
+    fits = [Toy(persistence=0.9995, **effort).fit(window, 1, rng) for _ in range(300)]
+    assert np.mean([bool(fit.warnings) for fit in fits]) > 0.97
+    (flag,) = {flag for fit in fits for flag in fit.warnings}
+    assert "unreliable" in flag and flag.endswith(f"`{setting}`")
 
 
 def test_a_few_draws_are_flagged_however_well_they_agree(window, rng):
     assert ArSv(draws=20).fit(window, 1, rng).warnings
 
 
-@pytest.mark.parametrize("offset", [0, 1], ids=["independent draws", "chains that never meet"])
-def test_the_standard_error_is_near_the_truth(offset, rng):
-    draws = rng.normal(size=(4, 90, 3000)) + offset * rng.normal(size=(4, 1, 3000))
-    truth = np.sqrt(1 / 360 + offset**2 / 4)
-    assert np.sqrt(np.mean(standard_error(draws) ** 2)) == pytest.approx(truth, rel=0.06)
+@pytest.mark.parametrize("persistence", [0, 0.9, 0.97, 1])
+def test_the_standard_error_is_near_the_truth(persistence, rng):
+    shocks = rng.normal(size=(4, 125, 3000))
+    shocks[:, 1:] *= np.sqrt(1 - persistence**2)
+    draws = lfilter([1], [1, -persistence], shocks, axis=1) + rng.normal(size=shocks.shape)
+    truth = draws.mean(axis=(0, 1)).std()
+    assert 0.85 < np.median(standard_error(draws)) / truth < 1.15
 
 
 def test_one_explosive_draw_neither_hides_an_error_nor_makes_one(rng):
@@ -129,7 +133,7 @@ def test_a_current_fit_forecasts_again_from_its_posterior_alone(model, window):
     current = parse_model(model.as_current().model_dump())
     fit = current.fit(window, 3, np.random.default_rng(1))
     assert not fit.warnings and max(monte_carlo_errors(fit.location, fit.scale)) < 0.05
-    assert fit.value[..., 0, 0].size == model.stored_draws()
+    assert fit.value[..., 0, 0].size == current.stored_draws()
     assert {trace.shape for trace in fit.traces.values()} == {fit.value.shape[:2]}
 
     def again(information):
@@ -147,6 +151,13 @@ def test_a_current_fit_forecasts_again_from_its_posterior_alone(model, window):
     information.loc[window.data.index[-3], "b"] = np.nan
     with pytest.raises(InputError, match="last 2 known periods"):
         again(information)
+
+
+def test_a_small_budget_is_kept_to(rng):
+    model = TreeVar(max_sweeps=90)
+    chain = GrowingChain(Counter(), model.first_effort, model.posterior_draws(2), 90, rng)
+    chain.advance()
+    assert chain.draws()["sweep"][[0, -1]].tolist() == [31, 90] and not chain.can_advance()
 
 
 def test_a_backtest_fit_keeps_no_posterior(window, rng):

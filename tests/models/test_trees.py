@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numba
 import numpy as np
 import pytest
 from scipy.special import gammaln, softmax
@@ -8,8 +9,10 @@ from support import AGREES, DISAGREES, largest_z, window_of
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.forest import cut_points
 from rollcast.models.tree_var.inclusion import prior_inclusion
+from rollcast.models.tree_var.leaves import draw_all_leaves
 from rollcast.models.tree_var.trees import Trees
 from rollcast.models.var.design import Design
+from rollcast.sampling.residuals import new_residuals
 
 LAG, SOURCE = np.array([1, 1, 2]), np.array([0, 1, 0])
 OWN = SOURCE == 0
@@ -19,6 +22,11 @@ def one_equation(predictors, y, **settings):
     size = predictors.shape[1]
     design = Design(y[None], predictors, LAG[:size], SOURCE[:size], np.array([0]))
     return Trees(TreeVar(warmup=0, **settings), design)
+
+
+def update(trees, y, precision, rng):
+    no_factors = np.zeros((0, 1)), np.zeros((0, y.size))
+    trees.update(new_residuals(y - trees.fit, precision, *no_factors), rng)
 
 
 def rules_of(forests, tree):
@@ -79,8 +87,8 @@ def test_one_tree_matches_its_enumerated_posterior(split_prior, rng):
         exact[rules] = np.log(prior) + choice - misfit / 2
     visits = Counter()
     for _ in range(4000):
-        for _ in range(25):
-            trees.update(y[None], weight[None], rng)
+        for _ in range(10):
+            update(trees, y[None], weight[None], rng)
         visits[rules_of(trees.forests, 0)] += 1 / 4000
     assert len(exact) > 100 and visits.keys() <= exact.keys()
     assert [visits[rules] for rules in exact] == pytest.approx(
@@ -118,9 +126,10 @@ def prior_weights(settings, rng):
     return np.where(OWN, *lambdas) / LAG**2, lambdas
 
 
-def joint_distribution_z(settings, rng, **wrong):
+def joint_distribution_z(settings, rng, is_target=True, **wrong):
     x, weight = rng.normal(size=(16, 3)), rng.uniform(0.5, 2, (1, 16))
     trees = one_equation(x, np.linspace(-2, 2, 16), trees=2, cuts=4, min_leaf=2, **settings | wrong)
+    trees.schedule.is_target[0] = is_target
     splits, ours, theirs = trees.prior.splits, [], []
     learned = splits.learned & splits.sparse
 
@@ -130,7 +139,7 @@ def joint_distribution_z(settings, rng, **wrong):
 
     for _ in range(40_000):
         y = trees.fit + rng.standard_normal(16) / np.sqrt(weight)
-        trees.update(y, weight, rng)
+        update(trees, y, weight, rng)
         ours.append(describe(splits.counts[0], splits.strength[0], trees.fit[0], y[0]))
     whole = partitions(x, 4)
     while len(theirs) < 10_000:
@@ -152,6 +161,10 @@ def test_joint_distribution(settings, rng):
     assert joint_distribution_z(settings, rng) < AGREES
 
 
+def test_joint_distribution_of_an_equation_that_is_no_target(rng):
+    assert joint_distribution_z({"split_prior": "minnesota"}, rng, is_target=False) < AGREES
+
+
 @pytest.mark.parametrize(
     ("settings", "wrong"),
     list(zip(PRIORS, [{"split_power": 1.5}, {"k": 2.2}, {"lambda2": 0.8}], strict=False)),
@@ -162,15 +175,44 @@ def test_joint_distribution_sees_a_wrong_prior(settings, wrong, rng):
 
 
 def test_joint_distribution_sees_a_wrong_lambda_step(rng, monkeypatch):
-    def tilt_lambda(trees, y, precision, rng):
+    def tilt_lambda(trees, residuals, rng):
         before = trees.prior.splits.strength.copy(), trees.prior.splits.cumulative.copy()
-        update(trees, y, precision, rng)
+        right_update(trees, residuals, rng)
         if rng.random() > (before[0].prod() / trees.prior.splits.strength.prod()) ** 0.3:
             trees.prior.splits.strength[:], trees.prior.splits.cumulative[:] = before
 
-    update = Trees.update
+    right_update = Trees.update
     monkeypatch.setattr(Trees, "update", tilt_lambda)
     assert joint_distribution_z(LEARNED, rng) > DISAGREES
+
+
+@pytest.mark.parametrize(("count", "periods"), [(3, 11), (300, 70)])
+def test_a_joint_draw_of_the_leaves_matches_its_closed_form(count, periods, rng):
+    x, y, weight = (
+        rng.normal(size=(periods, 3)),
+        rng.normal(size=periods),
+        rng.uniform(1, 50, periods),
+    )
+    trees = one_equation(x, y, trees=count, min_leaf=2)
+    for _ in range(20):
+        update(trees, y[None], weight[None], rng)
+    forests, leaf_precision = trees.forests, trees.prior.leaf_precision[0]
+    tree, leaf = np.nonzero(forests.leaves[:, None] >> np.arange(64) & 1)
+    members = (forests.labels[tree, :periods] == leaf[:, None]).astype(float)
+
+    @numba.njit(_nrt=False)
+    def draw(forests, system, rng):
+        draw_all_leaves(forests, system, 0, leaf_precision, rng)
+
+    values = np.empty((4000, tree.size))
+    for row in values:
+        draw(forests, trees.schedule.leaf_system, rng)
+        row[:] = forests.values[tree, leaf]
+    exact = members * weight @ members.T + leaf_precision * np.eye(tree.size)
+    white = (values - np.linalg.solve(exact, members * weight @ y)) @ np.linalg.cholesky(exact)
+    assert np.abs(white.mean(axis=0)).max() < 0.075
+    assert np.abs(white.T @ white / len(white) - np.eye(tree.size)).max() < 0.11
+    assert forests.residual[:periods] == pytest.approx(y - values[-1] @ members, abs=0.002)
 
 
 def test_counts_fits_and_predictions_do_not_drift(rng):
@@ -178,7 +220,7 @@ def test_counts_fits_and_predictions_do_not_drift(rng):
     y = np.sin(3 * x[:, 0]) * x[:, 1]
     trees = one_equation(x, y, split_prior="dart", trees=30)
     for _ in range(3000):
-        trees.update(y[None], np.full((1, 70), 50.0), rng)
+        update(trees, y[None], np.full((1, 70), 50.0), rng)
     used = [rule[1] for tree in range(30) for rule in rules_of(trees.forests, tree)]
     assert trees.prior.splits.counts[0].tolist() == np.bincount(used, minlength=3).tolist()
     assert trees.predict(x)[:, 0] == pytest.approx(trees.fit[0], abs=1e-3)

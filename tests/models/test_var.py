@@ -8,6 +8,7 @@ from rollcast.models.tree_var import TreeVar
 from rollcast.models.var.design import new_design
 from rollcast.models.var.linear import HorseshoeLinear
 from rollcast.models.var.minnesota import MinnesotaLinear
+from rollcast.sampling.residuals import new_residuals
 
 SLOPES = np.array([[0.5, 0.2, -0.3, 0.0], [-0.4, 0.3, 0.1, 0.25]])  # lag 1, then lag 2
 LOADINGS, OWN_VARIANCES = np.array([[0.8, -0.5]]), np.array([0.5, 1.5])
@@ -46,7 +47,7 @@ def test_paths_of_a_known_var_have_its_moments(rng):
         "targets": [0, 1],
         "centre": np.zeros(2),
         "unit": np.ones(2),
-        "floor": np.zeros(2),
+        "floor": [np.zeros(2)],
         "coefficients": [np.column_stack([SLOPES, np.ones(2)])],
         "loadings": [LOADINGS],
         "volatility": [[[level, level, 0, 0, np.inf, 0] for level in levels]],
@@ -87,10 +88,16 @@ def joint_distribution_z(prior, periods, rng, sampler_shape=3.0):
         part, scales = HorseshoeLinear(design), rng.standard_cauchy((size, 2)) ** 2
         variances = scales[..., None] * rng.standard_cauchy((size, 2, 4)) ** 2
         ours, precision = part.prior.shared, precision / 1000  # or a large slope would never leave
+    loadings, factor_precision = np.array([[1.5, -1]]), rng.uniform(0.5, 2, (1, periods))
     visited = []
-    for _ in range(size):
-        y = part.fit + rng.standard_normal(precision.shape) / np.sqrt(precision)
-        part.update(y, precision, rng)
+
+    def errors(count):
+        own = rng.standard_normal((count, *precision.shape)) / np.sqrt(precision)
+        return own + loadings.T * rng.standard_normal((count, 1, periods)) / factor_precision**0.5
+
+    for error in errors(size):
+        y = part.fit + error
+        part.update(new_residuals(error, precision, loadings, factor_precision), rng)
         visited.append((ours.copy(), part.state.coefficients.copy(), y))
 
     def describe(scales, coefficients, y):
@@ -98,7 +105,7 @@ def joint_distribution_z(prior, periods, rng, sampler_shape=3.0):
         return np.arctan(np.column_stack([np.log(scales), coefficients[:, 0] ** 2, misfit]))
 
     coefficients = rng.normal(0, np.sqrt(np.append(variances, np.ones((size, 2, 1)), axis=-1)))
-    theirs = describe(scales, coefficients, rng.normal(coefficients @ x.T, precision**-0.5))
+    theirs = describe(scales, coefficients, coefficients @ x.T + errors(size))
     return largest_z(describe(*map(np.array, zip(*visited, strict=True))), theirs)
 
 

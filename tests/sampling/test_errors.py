@@ -5,11 +5,12 @@ import pytest
 from support import AGREES, DISAGREES, largest_z
 
 from rollcast.sampling.factors import new_errors, update_errors
+from rollcast.sampling.floors import new_floors
 from rollcast.sampling.future import named, next_inflation, next_log_variance
 from rollcast.sampling.tails import new_tails
 from rollcast.sampling.volatility import VolatilityPrior, new_volatility
 
-PERIODS, SIZE = 6, 30_000
+PERIODS, SIZE, EVIDENCE = 6, 30_000, 2.0
 PRIOR = VolatilityPrior(level_sd=0.7, shock_scale=0.4, constant_dof=8.0, constant_scale=1.0)
 
 
@@ -38,42 +39,57 @@ def prior_variances(prior, tails, rows, free_levels, rng):
     return np.concatenate([level, phi, sd, tail], axis=-1), h, inflation
 
 
-def describe(parameters, h, inflation, loadings, errors):
+def describe(parameters, h, inflation, loadings, floor, errors):
     standardised = errors[:, 0] ** 2 * np.exp(-h[:, 0])
     return np.arctan(
         np.column_stack([
             parameters[:, 0], parameters[:, -1], h[:, [0, -1], 0], h[:, [0, -1], -1],
             np.log(inflation[:, 0]).mean(-1), np.log(standardised).mean(-1),
-            np.log(np.abs(loadings)).reshape(len(h), -1),
+            np.log(np.abs(loadings)).reshape(len(h), -1), floor[:, 0],
+            floor[:, 0] * np.mean(errors[:, 0] ** 2, axis=-1),
         ])
     )  # fmt: skip
 
 
 def joint_distribution_z(
-    prior, tails, series, factors, rng, sampler_prior=None, tamper=None, floor=0.0
+    prior,
+    tails,
+    series,
+    factors,
+    rng,
+    sampler_prior=None,
+    tamper=None,
+    floors=(0.0, 0.0),
+    sampler_evidence=EVIDENCE,
 ):
     rows = series + factors
     volatility = new_volatility(sampler_prior or prior, new_tails(tails, rows, PERIODS, 4), series)
-    state, visited = new_errors(volatility, np.full(series, floor), rng), []
+    floors = new_floors(*(np.full(series, limit) for limit in floors), sampler_evidence)
+    state, visited = new_errors(np.zeros((series, PERIODS)), volatility, floors, rng), []
     tail = volatility.tails.dof if tails == "student" else volatility.tails.outlier_chance
     for _ in range(SIZE * (1 + factors)):
         shocks = rng.standard_normal((rows, PERIODS)) / np.sqrt(volatility.precision)
         errors = shocks[:series] + state.loadings.T @ shocks[series:]
-        errors += np.sqrt(floor) * rng.standard_normal(errors.shape)
-        update_errors(state, errors, rng)
+        errors += rng.normal(0, np.sqrt(floors.variance[:, None]), errors.shape)
+        state.residuals.values[:] = errors
+        update_errors(state, rng)
         if tamper:
             tamper(state)
         parameters = np.array([volatility.level, volatility.persistence, volatility.shock_sd, tail])
         variances = volatility.log_variance.copy(), volatility.tails.inflation.copy()
-        visited.append((parameters.T, *variances, state.loadings.copy(), errors))
+        visited.append(
+            (parameters.T, *variances, state.loadings.copy(), floors.variance.copy(), errors)
+        )
 
     parameters, h, inflation = prior_variances(prior, tails, rows, series, rng)
     scales = rng.standard_cauchy((SIZE, factors, series)) * rng.standard_cauchy((SIZE, factors, 1))
     loadings = rng.normal(0, np.abs(scales))
     shocks = rng.normal(0, np.sqrt(np.exp(h) * inflation))
-    errors = rng.normal(shocks[:, :series] + loadings.mT @ shocks[:, series:], np.sqrt(floor))
+    floor = rng.uniform(floors.lowest, floors.usual, (SIZE, series))  # the prior, at EVIDENCE = 2
+    common = loadings.mT @ shocks[:, series:]
+    errors = rng.normal(shocks[:, :series] + common, np.sqrt(floor[..., None]))
     ours = describe(*map(np.array, zip(*visited, strict=True)))
-    return largest_z(ours, describe(parameters, h, inflation, loadings, errors))
+    return largest_z(ours, describe(parameters, h, inflation, loadings, floor, errors))
 
 
 @pytest.mark.parametrize("tails", ["normal", "student", "outliers"])
@@ -88,11 +104,17 @@ def test_a_wrong_volatility_prior_is_seen(wrong, rng):
 
 
 @pytest.mark.parametrize(
-    ("factors", "stochastic", "floor"), [(2, True, 0.0), (1, False, 0.0), (1, True, 0.7)]
+    ("factors", "stochastic", "floors"),
+    [(2, True, (0.0, 0.0)), (1, False, (0.7, 0.7)), (1, True, (0.3, 4.0))],
 )
-def test_factors_keep_the_joint_distribution(factors, stochastic, floor, rng):
+def test_factors_keep_the_joint_distribution(factors, stochastic, floors, rng):
     prior = PRIOR._replace(stochastic=stochastic)
-    assert joint_distribution_z(prior, "normal", 2, factors, rng, floor=floor) < AGREES
+    assert joint_distribution_z(prior, "normal", 2, factors, rng, floors=floors) < AGREES
+
+
+def test_a_wrong_prior_on_the_floor_is_seen(rng):
+    z = joint_distribution_z(PRIOR, "normal", 1, 0, rng, floors=(0.3, 4.0), sampler_evidence=3.5)
+    assert z > DISAGREES
 
 
 def test_rescaling_factors_outside_the_gibbs_scheme_is_seen(rng):

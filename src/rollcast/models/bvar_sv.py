@@ -21,6 +21,7 @@ class BvarSv(VectorAutoregression):
     """A linear VAR whose coefficients shrink towards zero. Explosive draws are kept."""
 
     usual_effort: ClassVar[Effort] = Effort(warmup=250, draws=500, thin=1)
+    first_block: ClassVar[Effort] = usual_effort
 
     type: Literal["bvar_sv"] = "bvar_sv"
     prior: Literal["minnesota", "horseshoe"] = "minnesota"
@@ -30,7 +31,7 @@ class BvarSv(VectorAutoregression):
     lambda_rate: float = Field(1.0, gt=0)
     """The rate of the Gamma prior on lambda1 and lambda2. A higher one shrinks more."""
     noise_floor: float = Field(0.25, ge=0, le=1)
-    """The least sd of a series' own error, as a share of its autoregression's typical error."""
+    """A floor on a series' own error sd, as a share of its autoregression's. Data can lower it."""
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:

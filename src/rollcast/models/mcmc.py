@@ -16,8 +16,9 @@ from rollcast.models.sampled import SampledModel
 
 GROWTH = math.sqrt(2)  # of a chain's length, in each block
 WARMUP_SHARE = 0.25  # of a grown chain: one that needs long to be precise needs long to settle
-# Each over tolerance^2: a chain's budget of sweeps, and the paths whose own noise is harmless.
-BUDGET, PATHS = 240, 1.25
+# Each is divided by tolerance^2. A chain's draws and paths are enough for their own noise to be
+# harmless. Paths are cheaper, and at long horizons theirs is the larger noise.
+MOST_SWEEPS, DRAWS, PATHS = 240, 1.25, 2.5
 LARGEST_POSTERIOR = 100e6  # bytes; past this, paths share posterior draws
 
 
@@ -46,7 +47,9 @@ class Sampler(Protocol):
 class MarkovChainModel(SampledModel):
     """A subclass gives `new_sampler`, `draw_bytes` and `forecast`."""
 
-    usual_effort: ClassVar[Effort] = Effort(warmup=500, draws=500, thin=2)  # of the first block
+    # For those of `warmup`, `draws` and `thin` that a study leaves out, if it states another.
+    usual_effort: ClassVar[Effort] = Effort(warmup=500, draws=500, thin=2)
+    first_block: ClassVar[Effort] = usual_effort  # at the least, if it states none
 
     max_sweeps: int | None = Field(None, ge=1, le=1_000_000_000)
     """The most sweeps that a chain takes to meet `tolerance`. By default 240 / tolerance^2."""
@@ -72,20 +75,31 @@ class MarkovChainModel(SampledModel):
     def first_effort(self) -> Effort:
         if self.stated_effort:
             return self.usual_effort._replace(**self.stated_effort)
-        draws = max(self.usual_effort.draws, round(PATHS / self.tolerance**2))
-        return self.usual_effort._replace(draws=draws)
+        warmup, draws, thin = self.first_block
+        draws = max(draws, round(DRAWS / self.tolerance**2))
+        if self.max_sweeps and self.max_sweeps < warmup + draws * thin:
+            warmup = min(warmup, self.max_sweeps // 3)
+            return Effort(warmup, self.max_sweeps - warmup, thin=1)
+        return Effort(warmup, draws, thin)
 
     @property
     def most_sweeps(self) -> int:
         if self.stated_effort:
             return self.first_effort.sweeps
-        return self.max_sweeps or round(BUDGET / self.tolerance**2)
+        return self.max_sweeps or round(MOST_SWEEPS / self.tolerance**2)
+
+    @property
+    def paths(self) -> int:
+        """That each chain gives. Where they outnumber its posterior draws, they share them."""
+        if self.stated_effort:
+            return self.first_effort.draws
+        return max(self.usual_effort.draws, round(PATHS / self.tolerance**2))
 
     def posterior_draws(self, series: int) -> int:
-        """That each chain holds: one for each path, unless they would take too much memory."""
-        paths = self.first_effort.draws
+        """That each chain holds."""
         room = LARGEST_POSTERIOR / (self.chains * self.draw_bytes(series))
-        return math.ceil(paths / math.ceil(paths / max(room, FEWEST_DRAWS)))
+        most = min(self.first_effort.draws, max(room, FEWEST_DRAWS))
+        return math.ceil(self.paths / math.ceil(self.paths / most))
 
     def new_chain(self, window: Window, rng: Generator) -> Chain:
         draws = self.posterior_draws(window.data.shape[1])
@@ -97,12 +111,11 @@ class MarkovChainModel(SampledModel):
 
     def for_each_path(self, draws: Floats) -> Floats:
         """From (chain, posterior draw, ...) to (chain, path, ...)."""
-        paths = self.first_effort.draws
-        return draws.repeat(math.ceil(paths / draws.shape[1]), axis=1)[:, :paths]
+        return draws.repeat(math.ceil(self.paths / draws.shape[1]), axis=1)[:, : self.paths]
 
     @unhashed
     def stored_draws(self) -> int:
-        return self.chains * self.first_effort.draws
+        return self.chains * self.paths
 
     @unhashed
     def quickest(self) -> Self:

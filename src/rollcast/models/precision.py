@@ -4,28 +4,33 @@ import numpy as np
 
 from rollcast.arrays import Floats
 
-BATCHES = 3  # in each chain: more would be too short to outlast a slow chain's memory
-FEWEST_DRAWS = 8  # in each chain, for an error to be estimated
+BATCHES = 8  # in each chain
+FEWEST_DRAWS = BATCHES  # in each chain, for an error to be estimated
+LARGEST_CORRELATION = 0.85  # of neighbouring batches; near 1 the AR(1) formula has no bound
 CLIPPED_SHARE = 0.01  # of the draws, in each tail
 
 
 def standard_error(draws: Floats) -> Floats:
     """Of the mean of (chain, draw, ...). NaN if the chains are too few or too short to tell.
 
-    The spread between four chains' means is a noisy estimate, so the chains are cut into batches
-    (replicated batch means). Batches understate what a chain never forgets, so the estimate is
-    at least the part of the spread between chains that their batches leave unexplained.
+    The spread between four chains' means is a noisy estimate. So the chains are cut into batches,
+    whose means are taken as an AR(1) about the mean of all. That understates what a chain never
+    forgets, so the estimate is at least the spread between chains that batches leave unexplained.
     """
     chains, length = draws.shape[:2]
     if chains < 2 or length < FEWEST_DRAWS:
         return np.full(draws.shape[2:], np.nan)
     batches = np.array_split(draws, BATCHES, axis=1)
     means = np.stack([batch.mean(axis=1, dtype=float) for batch in batches], axis=1)
+    variance = means.var(axis=(0, 1), ddof=1)
+    steps = np.mean(np.diff(means, axis=1) ** 2, axis=(0, 1))
+    correlation = 1 - steps / np.maximum(2 * variance, np.finfo(float).tiny)
+    correlation = np.minimum(correlation, LARGEST_CORRELATION)
     # Each of these is a variance of one chain's mean.
-    from_all_batches = means.var(axis=(0, 1), ddof=1) / BATCHES
-    within_chains = means.var(axis=1, ddof=1).mean(axis=0) / BATCHES
+    from_batches = variance / BATCHES * (1 + correlation) / (1 - correlation)
     between_chains = means.mean(axis=1).var(axis=0, ddof=1)
-    return np.sqrt(np.maximum(from_all_batches, between_chains - within_chains) / chains)
+    within_chains = means.var(axis=1, ddof=1).mean(axis=0) / BATCHES
+    return np.sqrt(np.maximum(from_batches, between_chains - within_chains) / chains)
 
 
 def centre_and_spread(location: Floats, scale: Floats) -> tuple[Floats, Floats]:

@@ -27,7 +27,7 @@ class SampledModel(Model):
 
     chains: int = Field(4, ge=1, le=256)
     """Independent runs of the sampler. The Monte Carlo error is judged by how well they agree."""
-    tolerance: float = Field(0.05, ge=0.005, le=1)
+    tolerance: float = Field(0.1, ge=0.005, le=1)
     """Sampling stops at this Monte Carlo error of centre and spread, in predictive sds."""
     keep_posterior: bool = False
     """Whether a fit keeps its posterior draws, as the current forecast always does."""
@@ -69,7 +69,8 @@ class SampledModel(Model):
         )
 
     def as_current(self) -> Self:
-        tolerance = min(self.tolerance, CURRENT_TOLERANCE)
+        """It halves the tolerance, but not to below CURRENT_TOLERANCE."""
+        tolerance = min(self.tolerance, max(self.tolerance / 2, CURRENT_TOLERANCE))
         return self.model_copy(update={"tolerance": tolerance, "keep_posterior": True})
 
     @unhashed

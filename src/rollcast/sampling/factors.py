@@ -1,8 +1,8 @@
 """Factor stochastic volatility: error_t = loadings' factor_t + shock_t + noise_t.
 
 Loadings are unrestricted, under a horseshoe for each factor, so the order of the series does not
-matter. Only their products are identified, and only those are used. The noise has a small fixed
-variance, a floor under each series' own.
+matter. Only their products are identified, and only those are used. The noise puts a floor under
+each series' own variance.
 """
 
 import math
@@ -12,24 +12,21 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
+from rollcast.sampling.floors import Floors, update_floored_variance
 from rollcast.sampling.horseshoe import Horseshoe, new_horseshoe, update_horseshoe
 from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.linalg import draw_gaussian
 from rollcast.sampling.metropolis import accept
-from rollcast.sampling.volatility import (
-    Volatility,
-    level_evidence,
-    update_volatility,
-)
+from rollcast.sampling.residuals import Residuals, integrate_factors, new_residuals
+from rollcast.sampling.volatility import Volatility, level_evidence, update_volatility
 
 
 class Errors(NamedTuple):
     volatility: Volatility  # of each series' own shock, then of each factor
-    floor: Floats  # (series,): the noise's variance
-    weights: Floats  # (series, periods): the precision of shock plus noise
+    floors: Floors
+    residuals: Residuals  # the errors, and the precision of shock plus noise
     loadings: Floats  # (factors, series)
     factors: Floats  # (factors, periods)
-    common: Floats  # (series, periods): loadings' factors
     shrinkage: Horseshoe
     precision: Floats  # (factors, factors): scratch, like the rest
     score: Floats  # (factors,)
@@ -37,16 +34,18 @@ class Errors(NamedTuple):
     shocks: Floats  # (periods,)
 
 
-def new_errors(volatility: Volatility, floor: Floats, rng: Generator) -> Errors:
-    series, periods = volatility.free_levels, volatility.precision.shape[1]
+def new_errors(errors: Floats, volatility: Volatility, floors: Floors, rng: Generator) -> Errors:
+    """From the errors at the start, (series, periods)."""
+    series, periods = errors.shape
     factors = volatility.level.size - series
+    loadings = rng.normal(0, 0.3, (factors, series))
+    weights = 1 / (1 / volatility.precision[:series] + floors.variance[:, None])
     return Errors(
         volatility=volatility,
-        floor=floor,
-        weights=1 / (1 / volatility.precision[:series] + floor[:, None]),
-        loadings=rng.normal(0, 0.3, (factors, series)),
+        floors=floors,
+        residuals=new_residuals(errors.copy(), weights, loadings, volatility.precision[series:]),
+        loadings=loadings,
         factors=np.zeros((factors, periods)),
-        common=np.zeros((series, periods)),
         shrinkage=new_horseshoe(factors, series),
         precision=np.zeros((factors, factors)),
         score=np.zeros(factors),
@@ -56,24 +55,26 @@ def new_errors(volatility: Volatility, floor: Floats, rng: Generator) -> Errors:
 
 
 @kernel
-def update_errors(state: Errors, errors: Floats, rng: Generator) -> None:
-    """One Gibbs sweep given the errors, (series, periods)."""
+def update_errors(state: Errors, rng: Generator) -> None:
+    """One Gibbs sweep given the residuals."""
     factors, series = state.loadings.shape
+    errors, weights = state.residuals.values, state.residuals.weights
     _draw_factors(state, errors, rng)
     for i in range(series):
         _draw_loadings(state, i, errors[i], rng)
-        _update_own_variance(state, i, errors[i], rng)
+        update_floored_variance(state.floors, state.volatility, i, state.shocks, weights[i], rng)
     for j in range(factors):
         update_horseshoe(state.shrinkage, j, state.loadings[j], rng)
         update_volatility(state.volatility, series + j, state.factors[j], rng)
         if state.volatility.prior.stochastic:
             _rescale_factor(state, j, rng)
+    integrate_factors(state.residuals)
 
 
 @step
 def _draw_factors(state: Errors, errors: Floats, rng: Generator) -> None:
     (factors, series), periods = state.loadings.shape, errors.shape[1]
-    weights, sums = state.weights, state.sums
+    weights, sums = state.residuals.weights, state.sums
     # The sums over series come first, with time innermost, so that they vectorise.
     for j in range(factors):
         for t in range(periods):
@@ -101,7 +102,8 @@ def _draw_factors(state: Errors, errors: Floats, rng: Generator) -> None:
 
 @step
 def _draw_loadings(state: Errors, i: int, errors: Floats, rng: Generator) -> None:
-    factors, weights, prior = state.factors, state.weights[i], state.shrinkage
+    """Leaves the series' own errors in `shocks`."""
+    factors, weights, prior = state.factors, state.residuals.weights[i], state.shrinkage
     for j in range(len(factors)):
         state.score[j] = _weighted_product(weights, factors[j], errors)
         for k in range(j + 1):
@@ -109,27 +111,11 @@ def _draw_loadings(state: Errors, i: int, errors: Floats, rng: Generator) -> Non
         state.precision[j, j] += 1 / (prior.local[j, i] * prior.shared[j])
     draw_gaussian(state.precision, state.score, rng)
     for t in range(errors.size):
-        state.common[i, t] = 0.0
+        state.shocks[t] = errors[t]
     for j in range(len(factors)):
         loading = state.loadings[j, i] = state.score[j]
         for t in range(errors.size):
-            state.common[i, t] += loading * factors[j, t]
-
-
-@step
-def _update_own_variance(state: Errors, i: int, errors: Floats, rng: Generator) -> None:
-    """Part the shock from the noise, for as long as it takes to draw the shock's volatility."""
-    floor, precision = state.floor[i], state.volatility.precision[i]
-    for t in range(errors.size):
-        state.shocks[t] = errors[t] - state.common[i, t]
-    if floor > 0:
-        for t in range(errors.size):
-            share = 1 / (1 + floor * precision[t])
-            spread = math.sqrt(share * floor)
-            state.shocks[t] = share * state.shocks[t] + spread * rng.standard_normal()
-    update_volatility(state.volatility, i, state.shocks, rng)
-    for t in range(errors.size):
-        state.weights[i, t] = precision[t] / (1 + floor * precision[t])
+            state.shocks[t] -= loading * factors[j, t]
 
 
 @step

@@ -146,6 +146,17 @@ def convert(_: Any, lanes: Any, dtype: Any) -> Any:
     return result(lanes, dtype), generate
 
 
+@intrinsic
+def as_floats(_: Any, lanes: Any) -> Any:
+    """The values of unsigned integers, as float64."""
+    result = Lanes(types.float64, lanes.width)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.uitofp(args[0], context.get_value_type(result))
+
+    return result(lanes), generate
+
+
 def _define(operation: Callable[..., Any], on_floats: str, on_integers: str) -> None:
     """Register an operator, named by its LLVM instruction or by the sign of a comparison."""
     compares = not on_integers.isalpha()

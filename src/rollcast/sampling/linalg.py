@@ -18,7 +18,10 @@ PANEL, BLOCK = 8, 4  # the columns and rows of sums that stay in registers
 
 
 class Gram(NamedTuple):
-    """For solving with U'U = M' diag(weights) M + diag(ridge), as weights and ridge change."""
+    """For solving with U'U = M' diag(weights) M + diag(ridge), as weights and ridge change.
+
+    If M has no rows, `factorise` starts instead from a matrix that was written in U's place.
+    """
 
     rows: int  # of M
     panels: Floats  # (panels, rows + padded columns, PANEL): the rows of M, then those of U
@@ -31,7 +34,7 @@ def new_gram(matrix: Floats) -> Gram:
     padded = math.ceil(columns / PANEL) * PANEL
     panels = aligned_zeros((padded // PANEL, rows + padded, PANEL))
     wide = np.pad(matrix, [(0, 0), (0, padded - columns)])
-    panels[:, :rows] = wide.reshape(rows, -1, PANEL).swapaxes(0, 1)
+    panels[:, :rows] = wide.reshape(rows, padded // PANEL, PANEL).swapaxes(0, 1)
     return Gram(rows, panels, aligned_zeros((rows + padded, BLOCK)), aligned_zeros(padded))
 
 
@@ -45,21 +48,22 @@ def factorise(gram: Gram, weights: Floats, ridge: Floats) -> None:
             entries = load(panels[first], t * PANEL + top % PANEL, BLOCK)
             store(gram.strip, t * BLOCK, entries * (weights[t] if t < rows else -1.0))
         for panel in range(first, len(panels)):
-            _sum_products(gram.strip, panels[panel], rows + top)
+            _sum_products(gram.strip, panels[panel], rows + top, rows == 0)
         for i in range(top, min(top + BLOCK, ridge.size)):
             _finish_row(gram, top, i, ridge[i])
 
 
 @step
-def _sum_products(strip: Floats, panel: Floats, terms: int) -> None:
-    """Write strip' panel, over their first rows, into the panel's next BLOCK rows."""
+def _sum_products(strip: Floats, panel: Floats, terms: int, adding: bool) -> None:
+    """Write or add strip' panel, over their first rows, to the panel's next BLOCK rows."""
     a = b = c = d = full(0.0, PANEL)
     for t in range(terms):
         row = load(panel, t * PANEL, PANEL)
         a, b = a + strip[t, 0] * row, b + strip[t, 1] * row
         c, d = c + strip[t, 2] * row, d + strip[t, 3] * row
     for below, sums in enumerate((a, b, c, d)):
-        store(panel, (terms + below) * PANEL, sums)
+        at = (terms + below) * PANEL
+        store(panel, at, sums + load(panel, at, PANEL) if adding else sums)
 
 
 @step

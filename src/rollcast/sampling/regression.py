@@ -18,6 +18,7 @@ from rollcast.sampling.linalg import (
     solve_backward,
     solve_forward,
 )
+from rollcast.sampling.residuals import Residuals, close_equation, open_equation
 
 
 class Regressions(NamedTuple):
@@ -50,13 +51,22 @@ def predictor_cell(state: Regressions, t: int, j: int) -> tuple[int, int, int]:
 
 
 @kernel
-def update_regressions(state: Regressions, y: Floats, precision: Floats, rng: Generator) -> None:
-    """Draw every equation's coefficients given y and its precision, (equations, periods)."""
-    for i in range(len(y)):
-        if state.wide:
-            _draw_wide(state, i, y[i], precision[i], rng)
-        else:
-            _draw_narrow(state, i, y[i], precision[i], rng)
+def update_regressions(state: Regressions, residuals: Residuals, rng: Generator) -> None:
+    """Draw each equation's coefficients in turn, given the other equations' residuals."""
+    for i in range(len(state.fit)):
+        open_equation(residuals, i, state.fit[i])
+        draw_coefficients(state, i, residuals.y, residuals.precision, rng)
+        close_equation(residuals, i, state.fit[i])
+
+
+@step
+def draw_coefficients(
+    state: Regressions, i: int, y: Floats, precision: Floats, rng: Generator
+) -> None:
+    if state.wide:
+        _draw_wide(state, i, y, precision, rng)
+    else:
+        _draw_narrow(state, i, y, precision, rng)
 
 
 @step

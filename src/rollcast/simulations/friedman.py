@@ -39,7 +39,7 @@ def regression_error(data: Friedman, prior: Literal["uniform", "dart"], rng: Gen
     trees, errors = Trees(model, design), start_errors(model, design, 1, rng)
     total = np.zeros(TEST_ROWS)
     for sweeps in range(1 - WARMUP, 1 + DRAWS * THIN):
-        sweep(y, [trees], errors, rng)
+        sweep([trees], errors, rng)
         if sweeps > 0 and sweeps % THIN == 0:
             total += trees.predict(data.test_x)[:, 0]
     return float(np.sqrt(np.mean((centre + unit * total / DRAWS - data.test_mean) ** 2)))

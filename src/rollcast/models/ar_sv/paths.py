@@ -8,6 +8,7 @@ from rollcast.models.ar_sv import ArSv
 from rollcast.models.base import Forecast
 from rollcast.models.driver import Arrays
 from rollcast.models.information import past_and_horizons
+from rollcast.models.scales import NEGLIGIBLE_VARIANCE
 from rollcast.sampling.future import named, next_inflation, next_log_variance
 
 
@@ -15,7 +16,7 @@ def simulate_ar(
     model: ArSv, posterior: Arrays, information: pd.DataFrame, rng: Generator
 ) -> Forecast:
     """Arrays here are (chain, path, ...), in standardised units."""
-    centre, unit = posterior["centre"][0], posterior["unit"][0]
+    centre, unit, floor = (posterior[name][0] for name in ("centre", "unit", "floor"))
     past, horizons = past_and_horizons(information.iloc[:, posterior["column"][0]], model.lags)
     slopes, intercept, drift, records = (
         model.for_each_path(posterior[name])
@@ -23,15 +24,17 @@ def simulate_ar(
     )
     lagged = np.broadcast_to((past[::-1, 0] - centre) / unit, slopes.shape)
     volatility = named(records)
-    h, dof, steps = volatility["last_log_variance"], volatility["dof"], []
+    # Without a floor, a t shock has a law of its own, so its inflation need not be taken as given.
+    is_student = model.tails == "student" and floor == NEGLIGIBLE_VARIANCE
+    dof = volatility["dof"] if is_student else np.full(intercept.shape, np.inf)
+    h, steps = volatility["last_log_variance"], []
     for _ in range(horizons):
         h = next_log_variance(volatility, h, rng)
-        variance = np.exp(h) * next_inflation(volatility, model.tails, rng)
+        variance = floor + np.exp(h) * next_inflation(volatility, model.tails, rng)
         intercept = intercept + drift * rng.standard_normal(h.shape)
         location = intercept + np.sum(slopes * lagged, axis=-1)
         value = location + np.sqrt(variance) * rng.standard_normal(h.shape)
-        # A t shock has a law of its own, so its inflation need not be taken as given.
-        scale = np.sqrt(np.exp(h) * (1 - 2 / dof) if model.tails == "student" else variance)
+        scale = np.sqrt(floor + np.exp(h) * (1 - 2 / dof) if is_student else variance)
         steps.append([value, location, scale])
         lagged = np.concatenate([value[..., None], lagged], axis=-1)[..., :-1]
     value, location, scale = unit * np.stack(steps, axis=-1)

@@ -13,31 +13,35 @@ from rollcast.arrays import Floats, Integers
 from rollcast.models.ar_sv import ArSv
 from rollcast.models.base import Window
 from rollcast.models.driver import Arrays
+from rollcast.models.scales import centre_and_unit, least_variance
 from rollcast.sampling.autoregression import draw_path
+from rollcast.sampling.floors import Floors, new_floors, update_floored_variance
 from rollcast.sampling.future import RECORDED, record_volatility
 from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.regression import (
     Regressions,
+    draw_coefficients,
     new_regressions,
     predictor_cell,
-    update_regressions,
 )
 from rollcast.sampling.tails import new_tails
 from rollcast.sampling.volatility import (
     Volatility,
     VolatilityPrior,
     new_volatility,
-    update_volatility,
 )
 
 INTERCEPT, DRIFT, FIRST_LAG = range(3)  # columns of the regression
+PEG_FLOOR = 0.25  # the least sd of a pegged series' errors, as a share of its typical move
 
 
 class State(NamedTuple):
-    y: Floats  # (1, periods)
+    y: Floats  # (periods,)
     walk: Floats  # (periods,)
     regression: Regressions
     volatility: Volatility
+    floors: Floors
+    precision: Floats  # (periods,): of each error
     scratch: Floats  # (2, periods)
 
 
@@ -48,23 +52,31 @@ def new_state(model: ArSv, y: Floats, periods_per_year: int) -> State:
     variances = np.r_[1.0, model.drift**2 / periods_per_year, (model.coefficient_sd / lags) ** 2]
     a, b = model.persistence_prior
     tails = new_tails(model.tails, 1, periods, periods_per_year)
+    floor = np.array([least_variance(y, PEG_FLOOR)])
     return State(
-        y=y[None, model.lags :].copy(),
+        y=y[model.lags :].copy(),
         walk=np.zeros(periods),
         regression=new_regressions(predictors, variances[None]),
         volatility=new_volatility(VolatilityPrior(persistence_a=a, persistence_b=b), tails, 1),
+        floors=new_floors(floor, floor),
+        precision=np.ones(periods),
         scratch=np.zeros((2, periods)),
     )
 
 
 class ArSampler:
     def __init__(self, model: ArSv, window: Window) -> None:
-        self.centre, self.unit = window.y.mean(), window.y.std(ddof=1)
+        self.centre, self.unit = centre_and_unit(window.y)
         self.column = window.data.columns.get_indexer(window.targets[:1])
         self.state = new_state(model, (window.y - self.centre) / self.unit, window.periods_per_year)
 
     def constants(self) -> Arrays:
-        return {"column": self.column, "centre": np.array(self.centre), "unit": np.array(self.unit)}
+        return {
+            "column": self.column,
+            "centre": np.array(self.centre),
+            "unit": np.array(self.unit),
+            "floor": np.array(self.state.floors.variance[0]),
+        }
 
     def sample(self, gaps: Integers, rng: Generator) -> Arrays:
         coefficients = np.empty((gaps.size, self.state.regression.coefficients.size))
@@ -96,10 +108,10 @@ def _sample(
 def _sweep(state: State, rng: Generator) -> None:
     regression, volatility, shocks = state.regression, state.volatility, state.scratch[0]
     _draw_walk(state, rng)
-    update_regressions(regression, state.y, volatility.precision, rng)
+    draw_coefficients(regression, 0, state.y, state.precision, rng)
     for t in range(shocks.size):
-        shocks[t] = state.y[0, t] - regression.fit[0, t]
-    update_volatility(volatility, 0, shocks, rng)
+        shocks[t] = state.y[t] - regression.fit[0, t]
+    update_floored_variance(state.floors, volatility, 0, shocks, state.precision, rng)
 
 
 @step
@@ -108,9 +120,9 @@ def _draw_walk(state: State, rng: Generator) -> None:
     precision, score = state.scratch[0], state.scratch[1]
     loading = regression.coefficients[0, DRIFT]
     for t in range(walk.size):
-        weight = state.volatility.precision[0, t] * loading
+        weight = state.precision[t] * loading
         precision[t] = weight * loading
-        score[t] = weight * (state.y[0, t] - regression.fit[0, t] + loading * walk[t])
+        score[t] = weight * (state.y[t] - regression.fit[0, t] + loading * walk[t])
     draw_path(1.0, 1.0, precision, score, walk, rng)
     for t in range(walk.size):
         regression.gram.panels[predictor_cell(regression, t, DRIFT)] = walk[t]

@@ -1,7 +1,6 @@
 """A VAR whose equations are sums of trees (Lima, Carvalho, Lopes and Herren 2025)."""
 
-import math
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Table, Window
 from rollcast.models.driver import Arrays
+from rollcast.models.mcmc import Effort
 from rollcast.models.var import VectorAutoregression
 from rollcast.models.var.design import Design
 
@@ -23,9 +23,9 @@ STRENGTHS = {"uniform": [], "dart": ["alpha"], "minnesota": ["lambda1", "lambda2
 class TreeVar(VectorAutoregression):
     """Each series' mean is a sum of regression trees on the lags of all series."""
 
+    first_block: ClassVar[Effort] = Effort(warmup=250, draws=125, thin=4)
+
     type: Literal["tree_var"] = "tree_var"
-    tolerance: float = Field(0.1, ge=0.005, le=1)
-    """Sampling stops at this Monte Carlo error of centre and spread, in predictive sds."""
     split_prior: Literal["uniform", "dart", "minnesota"] = "minnesota"
     """The prior on which predictor a split uses, where uniform is BART."""
     lambda1: PositiveFloat | Literal["learned"] = 1.0
@@ -75,11 +75,6 @@ class TreeVar(VectorAutoregression):
         """A tree has about two splits, of eight bytes each."""
         linear = 4 * self.lags * series**2 if self.linear else 0
         return super().draw_bytes(series) + 16 * self.trees * series + linear
-
-    def posterior_draws(self, series: int) -> int:
-        """Neighbouring draws differ little and are large, so by default four paths share one."""
-        draws = super().posterior_draws(series)
-        return draws if self.stated_effort else min(draws, math.ceil(self.first_effort.draws / 4))
 
     def new_parts(self, design: Design) -> list["Part"]:
         from rollcast.models.tree_var.trees import Trees

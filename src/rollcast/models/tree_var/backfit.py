@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from rollcast.arrays import Floats
+from rollcast.arrays import Booleans, Floats, Integers
 from rollcast.models.tree_var.forest import (
     MAX_DEPTH,
     NODES,
@@ -27,6 +27,7 @@ from rollcast.models.tree_var.forest import (
     set_rule,
     sum_proposed,
 )
+from rollcast.models.tree_var.leaves import LeafSystem, draw_all_leaves, new_leaf_system
 from rollcast.models.tree_var.splits import (
     NONE,
     SplitPrior,
@@ -37,9 +38,15 @@ from rollcast.models.tree_var.splits import (
 )
 from rollcast.sampling.jit import index, inline, kernel
 from rollcast.sampling.lanes import count, first_true
+from rollcast.sampling.residuals import Residuals, close_equation, open_equation
 
-GROW = PRUNE = 0.35  # the other moves change a twig's rule; a lone root always grows
-MOVES = 2  # in each update of a tree: they share its passes over the residuals
+# The chances of the moves. The rest give a twig a new rule, and a lone root always grows.
+GROW = PRUNE = 0.3
+NUDGE = 0.15  # a twig's cut, by a few places: a split that the fit needs survives no other move
+LONGEST_NUDGE = 4
+# Of a visit to an equation: its passes over the trees, and the moves that a tree makes in each.
+BRIEF, THOROUGH = (1, 2), (2, 3)
+LONGEST_JOINT_DRAW = 500  # periods: the cost of drawing all leaves at once grows with their cube
 STUMP = 1 << ROOT
 EVEN_NODES = 0x5555555555555554
 
@@ -51,6 +58,24 @@ class TreePrior(NamedTuple):
     splits: SplitPrior
 
 
+class Schedule(NamedTuple):
+    """Where a sweep spends its work. A forecast feels its own equation far more than the others."""
+
+    visits: Integers  # equations, in order
+    is_target: Booleans  # (equations,)
+    leaf_system: LeafSystem  # empty if the window is too long
+
+
+def new_schedule(equations: int, targets: Integers, periods: int) -> Schedule:
+    """The fewer of the equations are targets, the more often a sweep comes back to them."""
+    repeats = np.tile(targets, max(math.isqrt(equations // targets.size - 1) - 1, 0))
+    return Schedule(
+        visits=np.append(np.arange(equations), repeats),
+        is_target=np.isin(np.arange(equations), targets),
+        leaf_system=new_leaf_system(periods if periods <= LONGEST_JOINT_DRAW else 0),
+    )
+
+
 def split_odds(base: float, power: float) -> Floats:
     """When a node splits with probability base / (1 + depth)^power."""
     chance = np.append(base / (1.0 + np.arange(MAX_DEPTH)) ** power, [0, 0])
@@ -60,35 +85,47 @@ def split_odds(base: float, power: float) -> Floats:
 
 @kernel
 def update_forests(
-    forests: Forests, prior: TreePrior, y: Floats, precision: Floats, rng: Generator
+    forests: Forests,
+    prior: TreePrior,
+    schedule: Schedule,
+    residuals: Residuals,
+    rng: Generator,
 ) -> None:
-    """Update every tree once, given y and its precision, (equations, periods)."""
-    equations, periods = y.shape
-    for equation in range(equations):
-        for t in range(periods):
-            forests.residual[t] = y[equation, t] - forests.fit[equation, t]
-            forests.weight[t] = precision[equation, t]
-        for tree in range(equation * forests.trees, (equation + 1) * forests.trees):
-            _update_tree(forests, prior, equation, tree, rng)
-        for t in range(periods):
-            forests.fit[equation, t] = y[equation, t] - forests.residual[t]
+    """One sweep, which updates every tree at least once."""
+    for equation in schedule.visits:
+        fit, is_target = forests.fit[equation], schedule.is_target[equation]
+        open_equation(residuals, equation, fit)
+        for t in range(fit.size):
+            forests.residual[t] = residuals.y[t] - fit[t]
+            forests.weight[t] = residuals.precision[t]
+        if is_target and schedule.leaf_system.solution.size:
+            precision = prior.leaf_precision[equation]
+            draw_all_leaves(forests, schedule.leaf_system, equation, precision, rng)
+        passes, moves = THOROUGH if is_target else BRIEF
+        for _ in range(passes):
+            for tree in range(equation * forests.trees, (equation + 1) * forests.trees):
+                _update_tree(forests, prior, equation, tree, moves, rng)
+        for t in range(fit.size):
+            fit[t] = residuals.y[t] - forests.residual[t]
+        close_equation(residuals, equation, fit)
         update_strengths(prior.splits, equation, rng)
 
 
 @inline
 def _update_tree(
-    forests: Forests, prior: TreePrior, equation: int, tree: int, rng: Generator
+    forests: Forests, prior: TreePrior, equation: int, tree: int, moves: int, rng: Generator
 ) -> None:
     remaining = forests.leaves[index(tree)]
     while remaining:
         release_leaf(forests, tree, first_true(remaining))
         remaining &= remaining - 1
-    for _ in range(MOVES):
+    for _ in range(moves):
         leaves, move, place = forests.leaves[index(tree)], rng.random(), rng.random()
         growing = move < GROW or leaves == STUMP
         node = _pick(leaves, place) if growing else _pick(_twig_children(leaves), place) // 2
         if growing or move >= GROW + PRUNE:
-            _split(forests, prior, equation, tree, node, rng)
+            nudging = not growing and move >= 1 - NUDGE
+            _split(forests, prior, equation, tree, node, nudging, rng)
         else:
             _prune(forests, prior, equation, tree, node, rng)
     remaining = forests.leaves[index(tree)]
@@ -99,16 +136,26 @@ def _update_tree(
 
 @inline
 def _split(
-    forests: Forests, prior: TreePrior, equation: int, tree: int, node: int, rng: Generator
+    forests: Forests,
+    prior: TreePrior,
+    equation: int,
+    tree: int,
+    node: int,
+    nudging: bool,
+    rng: Generator,
 ) -> None:
-    """Propose a new rule at a node: grow if it is a leaf, change if it is a twig."""
+    """Propose a new rule at a node: grow if it is a leaf, change or nudge if it is a twig."""
     leaves, sums, splits = forests.leaves[index(tree)], forests.sums, prior.splits
     growing = leaves >> node & 1 == 1
     old = NONE if growing else rule_at(forests, tree, node).predictor
-    predictor = propose_predictor(splits, equation, old, rng)
+    predictor = old if nudging else propose_predictor(splits, equation, old, rng)
     low, high = _free_cuts(forests, tree, node, predictor)
-    rule = Rule(predictor, low + int((high - low) * rng.random()))
-    if node >= NODES // 2 or high <= low:
+    if nudging:
+        step = int(2 * LONGEST_NUDGE * rng.random()) - LONGEST_NUDGE
+        rule = Rule(predictor, rule_at(forests, tree, node).cut + step + (step >= 0))
+    else:
+        rule = Rule(predictor, low + int((high - low) * rng.random()))
+    if node >= NODES // 2 or not low <= rule.cut < high:
         return
     if label_proposal(forests, tree, node, rule, growing) < prior.min_leaf:
         return

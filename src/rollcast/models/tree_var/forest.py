@@ -50,6 +50,7 @@ class Forests(NamedTuple):
     fit: Floats  # (equations, periods)
     residual: Floats  # (padded,): of the equation being updated, like what follows
     weight: Floats  # (padded,)
+    solution: Floats  # (padded,): of the system that draws all leaves at once
     proposed: Integers  # (padded,): labels under a proposed rule
     sums: Floats  # (NODES, 2): a leaf's weights, and its weighted residuals
 
@@ -84,6 +85,7 @@ def new_forests(predictors: Floats, equations: int, trees: int, most_cuts: int) 
         fit=np.zeros((equations, periods)),
         residual=aligned_zeros(padded, np.float32),
         weight=aligned_zeros(padded, np.float32),
+        solution=aligned_zeros(padded, np.float32),
         proposed=aligned_zeros(padded, np.uint8),
         sums=np.zeros((NODES, 2)),
     )
@@ -126,6 +128,15 @@ def release_leaf(forests: Forests, tree: int, leaf: int) -> None:
         weight = where(inside, load(forests.weight, t, FLOATS), 0)
         weights, residuals = weights + weight, residuals + weight * residual
     forests.sums[index(leaf), 0], forests.sums[index(leaf), 1] = total(weights), total(residuals)
+
+
+@inline
+def sum_solution(forests: Forests, tree: int, leaf: int) -> float:
+    padded, sums = forests.residual.size, full(np.float32(0), FLOATS)
+    for t in range(0, padded, FLOATS):
+        inside = _members(forests.labels, tree * padded + t, leaf)
+        sums += where(inside, load(forests.solution, t, FLOATS), 0)
+    return total(sums)
 
 
 @inline

@@ -5,12 +5,14 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.driver import Arrays, stacked
+from rollcast.models.scales import winsorised
 from rollcast.models.tree_var import TreeVar
-from rollcast.models.tree_var.backfit import TreePrior, split_odds, update_forests
+from rollcast.models.tree_var.backfit import TreePrior, new_schedule, split_odds, update_forests
 from rollcast.models.tree_var.forest import NODES, new_forests
 from rollcast.models.tree_var.splits import SplitPrior, new_split_prior
 from rollcast.models.tree_var.stored import stored_forests, sum_of_trees
 from rollcast.models.var.design import Design
+from rollcast.sampling.residuals import Residuals
 
 # A sparse prior locks onto whatever the trees use first, so they look around for a while without.
 UNIFORM_SHARE_OF_WARMUP = 0.1
@@ -20,7 +22,7 @@ class Trees:
     def __init__(self, model: TreeVar, design: Design) -> None:
         self.forests = new_forests(design.predictors, len(design.y), model.trees, model.cuts)
         self.fit = self.forests.fit
-        spread = np.maximum(np.ptp(design.y, axis=1), 1e-6)
+        spread = np.maximum(np.ptp(winsorised(design.y.T), axis=0), 1e-6)
         self.prior = TreePrior(
             split_odds=split_odds(model.split_base, model.split_power),
             leaf_precision=model.trees * (2 * model.k / spread) ** 2,
@@ -29,11 +31,12 @@ class Trees:
         )
         self.first_prior = self.prior._replace(splits=self.prior.splits._replace(sparse=False))
         self.uniform_sweeps = round(UNIFORM_SHARE_OF_WARMUP * model.first_effort.warmup)
+        self.schedule = new_schedule(len(design.y), design.targets, design.y.shape[1])
 
-    def update(self, y: Floats, precision: Floats, rng: Generator) -> None:
+    def update(self, residuals: Residuals, rng: Generator) -> None:
         self.uniform_sweeps -= 1
         prior = self.first_prior if self.uniform_sweeps >= 0 else self.prior
-        update_forests(self.forests, prior, y, precision, rng)
+        update_forests(self.forests, prior, self.schedule, residuals, rng)
 
     def predict(self, predictors: Floats) -> Floats:
         """By the present trees, from (point, predictor) to (point, equation)."""

@@ -29,7 +29,7 @@ class VectorAutoregression(MarkovChainModel):
     tails: Literal["normal", "student", "outliers"] = "student"
     """The law of those factors and shocks."""
     noise_floor: float = Field(0.5, ge=0, le=1)
-    """The least sd of a series' own error, as a share of its autoregression's typical error."""
+    """A floor on a series' own error sd, as a share of its autoregression's. Data can lower it."""
 
     @property
     def is_multivariate(self) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.base import Window
+from rollcast.models.scales import centre_and_unit, winsorised
 
 
 class Scaling(NamedTuple):
@@ -33,11 +34,12 @@ class Design(NamedTuple):
 
 def new_scaling(window: Window) -> Scaling:
     data = window.data.loc[:, window.data.max() > window.data.min()]
+    centre, unit = centre_and_unit(data.to_numpy())
     return Scaling(
         columns=window.data.columns.get_indexer(data.columns),
         targets=np.array([data.columns.get_loc(target) for target in window.targets]),
-        centre=data.mean().to_numpy(),
-        unit=data.std().to_numpy(),
+        centre=centre,
+        unit=unit,
     )
 
 
@@ -51,6 +53,6 @@ def new_design(standardised: Floats, lags: int, targets: Sequence[int] | Integer
 
 def own_residuals(design: Design, series: int) -> Floats:
     """Of a series' autoregression, scaled up for the coefficients that it spends."""
-    y = design.y[series]
-    own = np.column_stack([design.predictors[:, design.source == series], np.ones(y.size)])
+    y, lags = winsorised(design.y[series]), design.predictors[:, design.source == series]
+    own = np.column_stack([lags.clip(y.min(), y.max()), np.ones(y.size)])
     return (y - own @ np.linalg.lstsq(own, y)[0]) * np.sqrt(y.size / max(y.size - own.shape[1], 1))

@@ -6,28 +6,28 @@ from typing import Protocol
 import numpy as np
 from numpy.random import Generator
 
-from rollcast.arrays import Floats, Integers
+from rollcast.arrays import Integers
 from rollcast.models.base import Window
 from rollcast.models.driver import Arrays, stacked
+from rollcast.models.scales import least_variance, typical_size, winsorised
 from rollcast.models.var import VectorAutoregression
 from rollcast.models.var.design import Design, new_design, new_scaling, own_residuals
 from rollcast.sampling.factors import Errors, new_errors, update_errors
+from rollcast.sampling.floors import Floors, new_floors
 from rollcast.sampling.future import RECORDED, record_volatility
+from rollcast.sampling.residuals import Residuals
 from rollcast.sampling.tails import new_tails
 from rollcast.sampling.volatility import VolatilityPrior, new_volatility
 
-NORMAL_QUARTILE = 0.6745
+# The share of a window's periods that must be predicted better than a floor for it to give way.
+FLOOR_EVIDENCE = 0.1
 
 
 class Part(Protocol):
     """One additive part of the conditional mean."""
 
-    @property
-    def fit(self) -> Floats:
-        """Its value in the window, (series, periods)."""
-
-    def update(self, y: Floats, precision: Floats, rng: Generator) -> None:
-        """Draw it, given what the other parts leave of y."""
+    def update(self, residuals: Residuals, rng: Generator) -> None:
+        """Draw it, and keep the residuals in step. It starts at zero."""
 
     def constants(self) -> Arrays:
         """What its predictions need besides the draws."""
@@ -45,7 +45,7 @@ class VarSampler:
         self.parts = model.new_parts(self.design)
 
     def constants(self) -> Arrays:
-        constants = self.scaling._asdict() | {"floor": self.errors.floor}
+        constants = self.scaling._asdict()
         for part in self.parts:
             constants |= part.constants()
         return constants
@@ -54,14 +54,18 @@ class VarSampler:
         draws = []
         for gap in gaps:
             for _ in range(gap):
-                sweep(self.design.y, self.parts, self.errors, rng)
+                sweep(self.parts, self.errors, rng)
             draws.append(self._draw())
         return stacked(draws)
 
     def _draw(self) -> Arrays:
         volatility = np.empty((self.errors.volatility.level.size, len(RECORDED)))
         record_volatility(self.errors.volatility, volatility)
-        draw: Arrays = {"volatility": volatility, "loadings": self.errors.loadings.copy()}
+        draw: Arrays = {
+            "volatility": volatility,
+            "loadings": self.errors.loadings.copy(),
+            "floor": self.errors.floors.variance.copy(),
+        }
         for part in self.parts:
             draw |= part.draw()
         return draw
@@ -74,19 +78,25 @@ def start_errors(
     rows = series + min(model.factors, series - 1)
     tails = new_tails(model.tails, rows, periods, periods_per_year)
     prior = VolatilityPrior(stochastic=model.volatility == "stochastic")
-    # Without a floor, trees and factors explain a series exactly, and the sampler then freezes.
-    residuals = [own_residuals(design, number) for number in range(series)]
-    typical = np.median(np.abs(residuals), axis=1) / NORMAL_QUARTILE
-    return new_errors(new_volatility(prior, tails, series), (model.noise_floor * typical) ** 2, rng)
+    volatility = new_volatility(prior, tails, series)
+    # Outliers start out as such, or the first draws would bend everything else to fit them.
+    volatility.precision[:series] = 1 / (1 + (design.y - winsorised(design.y.T).T) ** 2)
+    if model.tails != "normal":
+        tails.inflation[:] = 1 / volatility.precision
+    return new_errors(design.y, volatility, _floors(design, model.noise_floor), rng)
 
 
-def sweep(y: Floats, parts: Sequence[Part], errors: Errors, rng: Generator) -> None:
-    """Given the factors, the equations are independent weighted regressions."""
-    unexplained = y - errors.common
+def _floors(design: Design, noise_floor: float) -> Floors:
+    """Without one, trees and factors can explain a series exactly, and the sampler then freezes."""
+    series, periods = design.y.shape
+    if noise_floor == 0:
+        return new_floors(np.zeros(series), np.zeros(series))
+    lowest = np.array([least_variance(y, noise_floor) for y in design.y])
+    typical = np.array([typical_size(own_residuals(design, number)) for number in range(series)])
+    return new_floors(lowest, (noise_floor * typical) ** 2, FLOOR_EVIDENCE * periods)
+
+
+def sweep(parts: Sequence[Part], errors: Errors, rng: Generator) -> None:
     for part in parts:
-        unexplained -= part.fit
-    for part in parts:
-        unexplained += part.fit
-        part.update(unexplained, errors.weights, rng)
-        unexplained -= part.fit
-    update_errors(errors, unexplained + errors.common, rng)
+        part.update(errors.residuals, rng)
+    update_errors(errors, rng)

@@ -9,6 +9,7 @@ from rollcast.models.var.design import Design
 from rollcast.sampling.horseshoe import Horseshoe, new_horseshoe, update_horseshoe
 from rollcast.sampling.jit import kernel
 from rollcast.sampling.regression import new_regressions, update_regressions
+from rollcast.sampling.residuals import Residuals
 
 INTERCEPT_VARIANCE = 1.0  # the series are standardised
 
@@ -22,8 +23,8 @@ class Linear:
         self.state = new_regressions(predictors, variance)
         self.fit = self.state.fit
 
-    def update(self, y: Floats, precision: Floats, rng: Generator) -> None:
-        update_regressions(self.state, y, precision, rng)
+    def update(self, residuals: Residuals, rng: Generator) -> None:
+        update_regressions(self.state, residuals, rng)
 
     def constants(self) -> Arrays:
         return {}
@@ -45,8 +46,8 @@ class HorseshoeLinear(Linear):
         self.prior = new_horseshoe(len(design.y), design.lag.size)
         super().__init__(design, self.prior.local * self.prior.shared[:, None])
 
-    def update(self, y: Floats, precision: Floats, rng: Generator) -> None:
-        super().update(y, precision, rng)
+    def update(self, residuals: Residuals, rng: Generator) -> None:
+        super().update(residuals, rng)
         _shrink(self.prior, self.state.coefficients, self.state.prior_variance, rng)
 
 

@@ -17,6 +17,7 @@ from rollcast.models.var.linear import Linear
 from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.metropolis import accept
 from rollcast.sampling.regression import Regressions, update_regressions
+from rollcast.sampling.residuals import Residuals, evidence_along, integrate_factors
 
 OWN, OTHERS = range(2)
 
@@ -47,23 +48,21 @@ class MinnesotaLinear(Linear):
         )
         super().__init__(design, self.prior.lambdas[self.prior.group] * self.prior.pattern)
 
-    def update(self, y: Floats, precision: Floats, rng: Generator) -> None:
-        _update(self.state, self.prior, y, precision, rng)
+    def update(self, residuals: Residuals, rng: Generator) -> None:
+        _update(self.state, self.prior, residuals, rng)
 
     def draw(self) -> Arrays:
         return super().draw() | {"lambdas": self.prior.lambdas.copy()}
 
 
 @kernel
-def _update(
-    state: Regressions, prior: Minnesota, y: Floats, precision: Floats, rng: Generator
-) -> None:
-    update_regressions(state, y, precision, rng)
+def _update(state: Regressions, prior: Minnesota, residuals: Residuals, rng: Generator) -> None:
+    update_regressions(state, residuals, rng)
     for group in (OWN, OTHERS):
         _draw_lambda(prior, group, state.coefficients, rng)
-    if len(y) > 1:
-        _rescale_others(state, prior, y, precision, rng)
-    for i in range(len(y)):
+    if len(state.fit) > 1:
+        _rescale_others(state, prior, residuals, rng)
+    for i in range(len(state.fit)):
         for j in range(prior.group.shape[1]):
             state.prior_variance[i, j] = prior.lambdas[prior.group[i, j]] * prior.pattern[i, j]
 
@@ -88,20 +87,17 @@ def _draw_lambda(prior: Minnesota, group: int, coefficients: Floats, rng: Genera
 
 @step
 def _rescale_others(
-    state: Regressions, prior: Minnesota, y: Floats, precision: Floats, rng: Generator
+    state: Regressions, prior: Minnesota, residuals: Residuals, rng: Generator
 ) -> None:
     """Scale sqrt(lambda2) and its slopes together. Hundreds of slopes would hold it in place."""
-    (equations, periods), part = y.shape, prior.others_fit
-    squares = cross = 0.0
+    (equations, periods), part = state.fit.shape, prior.others_fit
     for i in range(equations):
         for t in range(periods):
             part[i, t] = state.fit[i, t] - state.coefficients[i, -1]
         for own in range(i, prior.group.shape[1], equations):
             for t in range(periods):
                 part[i, t] -= state.coefficients[i, own] * prior.predictors[own, t]
-        for t in range(periods):
-            squares += precision[i, t] * part[i, t] ** 2
-            cross += precision[i, t] * part[i, t] * (y[i, t] - state.fit[i, t])
+    squares, cross = evidence_along(residuals, part)
     # The likelihood is Gaussian in the factor, which leaves the prior to decide.
     factor = 1 + cross / squares + rng.standard_normal() / math.sqrt(squares)
     gain = (2 * prior.shape - 1) * math.log(abs(factor))
@@ -110,5 +106,7 @@ def _rescale_others(
         for i in range(equations):
             for t in range(periods):
                 state.fit[i, t] += (factor - 1) * part[i, t]
+                residuals.values[i, t] -= (factor - 1) * part[i, t]
             for j in range(prior.group.shape[1]):
                 state.coefficients[i, j] *= factor if prior.group[i, j] == OTHERS else 1.0
+        integrate_factors(residuals)

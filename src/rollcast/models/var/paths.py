@@ -20,12 +20,12 @@ def simulate_var(
     """Arrays here are (chain, posterior draw, its path, ...), in standardised units."""
     scaling = Scaling(*(posterior[name][0] for name in Scaling._fields))
     past, horizons = past_and_horizons(information, model.lags)
-    loadings, floor = posterior["loadings"].astype(float), posterior["floor"][0]
-    (chains, draws), series, paths = loadings.shape[:2], floor.size, model.first_effort.draws
+    loadings, floor = posterior["loadings"], posterior["floor"][:, :, None]
+    (chains, draws, _, series), paths = loadings.shape, model.paths
     paths_a_draw = math.ceil(paths / draws)
     predictors = np.tile(scaling.standardised(past)[::-1].ravel(), (chains, draws, paths_a_draw, 1))
     volatility = named(posterior["volatility"][:, :, None].repeat(paths_a_draw, axis=2))
-    h, steps = volatility["last_log_variance"].astype(float), []
+    h, steps = volatility["last_log_variance"], []
     for _ in range(horizons):
         h = next_log_variance(volatility, h, rng)
         variances = np.exp(h) * next_inflation(volatility, model.tails, rng)
