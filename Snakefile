@@ -1,7 +1,7 @@
-from rollcast.workflow.launch import lighten, open_engine
+from rollcast.workflow.launch import check_size, lighten, open_engine
 
 # The prepare phase. The rules see only the plans that it freezes.
-engine = open_engine(config)
+engine = open_engine(config, lambda: workflow.non_local_exec or workflow.remote_exec)
 
 
 workdir: engine.results
@@ -15,6 +15,7 @@ include: "rules/simulate.smk"
 
 onstart:
     cores = None if workflow.non_local_exec else workflow.cores
+    check_size(engine, runs_here=bool(cores))
     if cores:
         lighten(workflow.scheduler, cores)
     engine.start({job.rule.name for job in workflow.dag.needrun_jobs()}, cores)
@@ -30,11 +31,10 @@ onerror:
 
 
 rule all:
-    """Names the scores and missing fits too, so that they are made even if the report exists."""
+    """Draws, then tables, then figures, then the page; and that run becomes the latest."""
     default_target: True
     input:
-        lambda _: [f"{name}/{plan.run_path}/manifest.json" for name, plan in engine.plans.items()],
-        lambda _: [f"{name}/{plan.run_path}/scores.parquet" for name, plan in engine.plans.items()],
+        lambda _: [output for study in engine.plans for output in engine.last_outputs(study)],
         lambda _: [output for study in engine.plans for output in engine.fit_outputs(study)],
     localrule: True
     run:

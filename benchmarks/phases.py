@@ -15,9 +15,10 @@ from rollcast.audit.runs import Run
 from rollcast.audit.trace import fits_behind, lineage
 from rollcast.audit.verify import problems
 from rollcast.models.registry import parse_model
+from rollcast.planning.keys import Tasks
 from rollcast.planning.planner import plan_study
 from rollcast.workflow import jobs
-from rollcast.workflow.fitting import make_forecast, store_fit
+from rollcast.workflow.fitting import store_fit
 from rollcast.workflow.prepare import freeze
 from rollcast.workflow.site import Site
 
@@ -53,17 +54,18 @@ def _seconds_by_phase(folder, origins):
     with timed("read and plan"):
         planned = plan_study(path, folder)
         freeze(folder, planned)
-    plan, (raw,) = planned.plan, planned.vintages.values()
+    plan, tasks = planned.plan, Tasks(planned.plan, planned.vintages)
     site = Site(folder / plan.name, plan.key, folder)
     for fit in plan.fits:
         with timed("fit and predict"):
-            forecast = make_forecast(parse_model(plan.models[fit.model].settings), plan, fit, raw)
+            forecast = tasks.of(fit).forecast(parse_model(tasks.of(fit).recipe.settings))
         with timed("write"):
-            store_fit(site.study, plan, fit, raw, forecast)
+            store_fit(site.study, tasks, fit, forecast)
     with timed("score"):
-        jobs.finish_scoring(site, [jobs.scoring_share(site, 0, 1)])
+        jobs.write_scores(site, [jobs.score_share(site, 0, 1)])
     with timed("report"):
-        jobs.finish_report(site, [jobs.report_share(site, 0, 1)])
+        jobs.list_figures(site, [jobs.draw_share(site, 0, 1)])
+        jobs.write_page(site)
     run = Run(site.study / plan.run_path)
     with timed("trace"):
         lineage(*fits_behind(run.folder / "scores.csv", 2, {}))

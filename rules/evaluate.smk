@@ -2,14 +2,21 @@ def evaluation_minutes(wildcards, attempt):
     return attempt * (10 + len(engine.plans[wildcards.study].fits) // 500)
 
 
+def evaluation_megabytes(wildcards, attempt):
+    models = engine.plans[wildcards.study].models.values()
+    return attempt * max(3000, *(model.megabytes for model in models))
+
+
 rule score:
-    """All of a run's tables; the scores are written last."""
+    """Every table, in one pass over the draws: forecasts, scores, tests, inclusion, convergence."""
     input:
         lambda wildcards: engine.fit_outputs(wildcards.study),
     output:
         "{study}/runs/{run}/scores.parquet",
+    log:
+        "{study}/logs/scoring-{run}.log",
     resources:
         runtime=evaluation_minutes,
-        mem_mb=lambda wildcards, attempt: attempt * 3000,
+        mem_mb=evaluation_megabytes,
     run:
-        engine.score(wildcards.study, threads)
+        engine.score(wildcards.study, threads, log[0])

@@ -10,6 +10,8 @@ rule fit:
     """One model at one origin. The key in the file's name stands for all its inputs."""
     output:
         "{study}/draws/{model}/{origin}-{key}.parquet",
+    log:
+        "{study}/logs/{model}/{origin}-{key}.log",
     wildcard_constraints:
         key="[0-9a-f]+",
     resources:
@@ -20,9 +22,12 @@ rule fit:
 
 
 rule fit_batch:
-    """A share of one model's fits: on a cluster, or in a huge study, a job costs more than most."""
+    """A share of one model's fits: on a cluster, or in a huge study, a job costs more than most.
+
+    Each fit writes the file and the log that `fit` would.
+    """
     output:
-        touch("{study}/batches/{model}/{number}.done"),
+        "{study}/batches/{model}/{number}.done",
     resources:
         runtime=minutes,
         mem_mb=megabytes,

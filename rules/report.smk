@@ -1,12 +1,48 @@
-rule report:
-    """A run's figures and page, and the manifest that completes it."""
+rule figures:
+    """Each variable's figures, from the tables, and a list of them."""
     input:
         rules.score.output,
     output:
-        report("{study}/runs/{run}/report.html", category="{study}"),
-        "{study}/runs/{run}/manifest.json",
+        "{study}/runs/{run}/figures.json",
+    log:
+        "{study}/logs/figures-{run}.log",
     resources:
         runtime=evaluation_minutes,
-        mem_mb=lambda wildcards, attempt: attempt * 3000,
+        mem_mb=evaluation_megabytes,
     run:
-        engine.report(wildcards.study, threads)
+        engine.draw(wildcards.study, threads, log[0])
+
+
+rule report:
+    """The page, and the manifest that seals the run."""
+    input:
+        rules.score.output,
+        rules.figures.output,
+    output:
+        report("{study}/runs/{run}/report.html", category="{study}"),
+        "{study}/runs/{run}/manifest.json",
+    log:
+        "{study}/logs/report-{run}.log",
+    resources:
+        runtime=evaluation_minutes,
+        mem_mb=evaluation_megabytes,
+    run:
+        engine.write_page(wildcards.study, log[0])
+
+
+rule settle:
+    """Scores, figures and page in one job, for a run whose key is known only once it is fitted.
+
+    That is so if failed fits are to be left out, or if a user's model may read files.
+    """
+    input:
+        lambda wildcards: engine.fit_outputs(wildcards.study),
+    output:
+        "{study}/batches/settled",
+    log:
+        "{study}/logs/settling.log",
+    resources:
+        runtime=lambda wildcards, attempt: 2 * evaluation_minutes(wildcards, attempt),
+        mem_mb=evaluation_megabytes,
+    run:
+        engine.settle(wildcards.study, threads, log[0])

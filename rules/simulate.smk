@@ -1,4 +1,5 @@
 from rollcast.simulations.cases import case_files, summary_file
+from rollcast.simulations.rules import run_case, summarise
 
 
 rule simulations:
@@ -13,10 +14,12 @@ rule simulations:
 rule simulate_case:
     output:
         "_simulations/cases/{code}/{case}.parquet",
+    resources:
+        runtime=30,
+        mem_mb=2000,
     run:
         log = engine.results / f"_simulations/logs/{wildcards.case}.log"
-        job = "rollcast.simulations.jobs:run_case"
-        engine.run(wildcards.case, log, job, wildcards.case, engine.results / output[0])
+        engine.run(wildcards.case, log, run_case, wildcards.case, engine.results / output[0])
 
 
 rule summarise_simulations:
@@ -24,8 +27,10 @@ rule summarise_simulations:
         lambda _: case_files(),
     output:
         "_simulations/{code}/inclusion.csv",
+    resources:
+        runtime=30,
+        mem_mb=2000,
     run:
         log = engine.results / "_simulations/logs/summary.log"
         files = [engine.results / name for name in input]
-        job = "rollcast.simulations.summary:summarise"
-        engine.run("simulations", log, job, files, (engine.results / output[0]).parent)
+        engine.run("simulations", log, summarise, files, (engine.results / output[0]).parent)

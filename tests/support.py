@@ -15,7 +15,7 @@ from rollcast.models.base import Window
 from rollcast.planning.planner import plan_study
 from rollcast.store.draws import read_draws
 from rollcast.workflow.jobs import run_fit
-from rollcast.workflow.prepare import freeze
+from rollcast.workflow.prepare import freeze, settle_plan
 from rollcast.workflow.site import Site
 
 ROOT = Path(__file__).parent.parent
@@ -56,6 +56,8 @@ class Backtest:
         for fit in self.plan.fits:
             if not (self.site.study / fit.path).exists():
                 run_fit(self.site, fit)
+        self.plan = settle_plan(self.site, skip_failed=False)
+        self.site = self.site._replace(run=self.plan.key)
 
     def read(self, fit):
         return read_draws(self.site.study / fit.path, fit.key)

@@ -1,10 +1,9 @@
+# A key here replaces the whole of that key in a site's profile. So default-resources and config,
+# which hold a site's account and partition, are left alone.
 executor: slurm
 jobs: 200
 retries: 2  # each with more time and memory
 latency-wait: 60
-default-resources: {runtime: 30, mem_mb: 2000}
-config:
-  batch_minutes: 10  # of fits in one job; 0 gives each fit a job of its own
 # The rest is as in the default profile, which says why.
 scheduler: greedy
 keep-going: true

@@ -24,10 +24,9 @@ from rollcast.inputs.sample import find_names
 from rollcast.models.base import Forecast, Window
 from rollcast.models.registry import parse_model
 from rollcast.planning.planner import plan_study
-from rollcast.planning.windows import random_stream
+from rollcast.planning.task import checked, random_stream
 from rollcast.store.draws import StoredFit
 from rollcast.study.file import explain
-from rollcast.workflow.fitting import checked
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def fit(
 ) -> Fitted:
     """Fit a model to series that are already transformed, with its chains in parallel.
 
-    The draws are those that a study with the same window, names and seed would store.
+    The draws are those of the current forecast of a study with the same window, names and seed.
     """
     try:
         model = parse_model({"type": type, **settings})
@@ -101,15 +100,13 @@ def fit(
     names = find_names(list(targets or frame), list(frame), "the data's series")
     if not model.is_multivariate and len(names) > 1:
         raise InputError(f"{type} forecasts one series. Pass one, or name it in targets.")
-    if model.grid or model.series or model.window or model.type == "imported" or horizons < 1:
-        raise InputError(
-            "horizons must be positive; grid, series, window and imports need a study."
-        )
+    if model.grid or model.series or model.window or horizons < 1:
+        raise InputError("horizons must be positive; grid, series and window need a study.")
     frame = frame if model.is_multivariate else frame[names]
     _check_window(frame, names, model.shortest_window)
     rng = random_stream(seed, str(frame.index[-1]), None if model.is_multivariate else names[0])
     with parallel_config("threading", n_jobs=cores):
-        forecast = checked(model.fit(Window(frame, tuple(names)), horizons, rng))
+        forecast = checked(model.as_current().fit(Window(frame, tuple(names)), horizons, rng))
     return Fitted(forecast, names, pd.period_range(frame.index[-1] + 1, periods=horizons))
 
 

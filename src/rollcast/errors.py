@@ -4,9 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from rollcast.redaction import without_secrets
+
 
 class InputError(ValueError):
     """Something that the user can mend. The message names the place, the cause and the mend."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_secrets(message))
 
 
 @contextmanager

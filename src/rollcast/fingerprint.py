@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 PACKAGE_PARENT = Path(__file__).parent.parent
+ONLY_WORDING = {"rollcast.errors", "rollcast.redaction"}
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -29,8 +30,9 @@ def file_digest(path: Path) -> str:
 
 @cache
 def code_digest(module: str) -> str:
-    """Digest of a module and all it imports from the project, less comments and docstrings."""
-    return digest({name: _parse(name)[0] for name in imported_modules(module)})
+    """Digest of a module and all it imports from the project, less their words for people."""
+    modules = [name for name in imported_modules(module) if name not in ONLY_WORDING]
+    return digest({name: _parse(name)[0] for name in modules})
 
 
 def imported_modules(module: str) -> list[str]:
@@ -62,10 +64,21 @@ def module_source(module: str) -> bytes:
     return source_path(module).read_bytes()
 
 
+class _WithoutWording(ast.NodeTransformer):
+    """Drops what cannot change a stored number: unhashed functions, and errors' messages."""
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST | None:
+        marks = {ast.unparse(decorator) for decorator in node.decorator_list}
+        return None if unhashed.__name__ in marks else self.generic_visit(node)
+
+    def visit_Raise(self, node: ast.Raise) -> ast.Raise:
+        return ast.Raise(node.exc.func) if isinstance(node.exc, ast.Call) else node
+
+
 @cache
 def _parse(module: str) -> tuple[str, frozenset[str]]:
-    """A module's code without its prose, and the project modules that it names."""
-    tree, imports = without_prose(module_source(module)), set()
+    """A module's code without its prose and wording, and the project modules that it names."""
+    tree, imports = _WithoutWording().visit(without_prose(module_source(module))), set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imports |= {alias.name for alias in node.names}

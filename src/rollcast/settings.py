@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
 
 from rollcast.errors import suggest
+from rollcast.fingerprint import unhashed
 
 
 class Settings(BaseModel):
@@ -21,6 +22,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
+    @unhashed  # a key has the settings that result
     def _match_spelling(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given

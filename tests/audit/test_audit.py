@@ -149,6 +149,33 @@ def test_an_export_is_a_crate_that_holds_data_only_if_asked(results, cli):
     assert api.load("s").manifest["digest"] in cli("verify", "unpacked")
 
 
+def test_an_export_without_data_tells_nothing_of_the_machine_or_the_recessions(tmp_path, cli):
+    folder = tmp_path / "private place"
+    data = {"path": str(folder / "data.csv"), "recessions": str(folder / "slumps.csv")}
+    study = write_study(folder, data=data | {"series": {"gdp": "growth"}})
+    (made_up_data()["gdp"].diff() < 0).astype(int).to_csv(folder / "slumps.csv")
+    rollcast("run", study, "--cores", 1, cwd=folder)
+    cli("export", "s", tmp_path / "open.zip", "--results", folder / "results")
+    with zipfile.ZipFile(tmp_path / "open.zip") as archive:
+        texts = {name: archive.read(name) for name in archive.namelist()}
+        archive.extractall(tmp_path / "unpacked")
+    for private in (tmp_path.name, "private", "place/", '"2005Q1"'):
+        assert [name for name, text in texts.items() if private.encode() in text] == []
+    assert "No licence" in ROCrate(tmp_path / "unpacked").license["description"]
+
+
+def test_a_released_run_is_recomputed_where_it_can_be_and_compared_with_a_new_one(results, cli):
+    shutil.copytree(FORMAT_1 / "tiny", results / "tiny")
+    assert "comparisons: dm, dm_p" in cli("verify", results / "tiny")
+    assert "code of scoring" in cli("diff", "tiny", "s")
+    run = api.load("tiny")
+    forged = run.table("comparisons").eval("mean = mean * 0.99")
+    forged.to_parquet(run.folder / "comparisons.parquet")
+    report = run.report.read_text().replace(run.manifest["digest"], BLANK)
+    seal(run.study, run.plan.run_path, list(run.manifest["files"]), report, {})
+    assert "comparisons.parquet: mean do not follow" in cli("verify", run.study, code=1)
+
+
 def test_results_of_format_1_open_whole(cli):
     """This folder is never regenerated: every later release must read it."""
     assert "intact" in cli("verify", FORMAT_1)

@@ -3,7 +3,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support import made_up_data, write_study
+from support import Backtest, made_up_data, write_study
 
 from rollcast.data import downloads
 from rollcast.errors import InputError
@@ -19,10 +19,12 @@ def server(monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.asked.append(self.path)
-            status, body = server.answers[min(len(server.asked), len(server.answers)) - 1]
+            status, body, *headers = server.answers[min(len(server.asked), len(server.answers)) - 1]
             if status is None:
                 return time.sleep(1)
             self.send_response(status)
+            for header in headers:
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(body)
 
@@ -56,6 +58,7 @@ def test_data_is_downloaded_once_and_again_only_when_asked(server, tmp_path, cli
     [
         ((200, b"\n<!DOCTYPE html><p>Not found"), "a web page"),
         ((404, b""), "answered 404"),
+        ((429, b"", ("Retry-After", "3600")), "a wait of 3,600 s"),
         ((None, b""), "cannot be downloaded"),
     ],
 )
@@ -68,3 +71,23 @@ def test_a_failed_refresh_loses_nothing(answer, message, server, tmp_path, monke
         plan_study(study, tmp_path, "again")
     assert server.asked[0] == "/quarterly/2026-10-qd.csv"
     assert plan_study(study, tmp_path).plan.key == before.key
+
+
+def test_a_download_that_is_cut_short_is_tried_again_aloud(server, tmp_path, capsys):
+    server.answers = [(200, CSV[:500], ("Content-Length", len(CSV))), (200, CSV)]
+    path, _ = downloads.download(f"{server.address}/data.csv", tmp_path)
+    assert path.read_bytes() == CSV and "Trying again" in capsys.readouterr().err
+
+
+def test_a_password_is_neither_stored_nor_printed(server, tmp_path, cli):
+    address = server.address.replace("//", "//me:hunter2@") + "/data.csv?api_key=hunter2"
+    server.answers = [(200, CSV), (200, b"origin,horizon,value\n2014Q1,1,0\n"), (404, b"")]
+    models = {"theirs": {"type": "imported", "path": address + "&x=1"}}
+    study = write_study(
+        tmp_path, data={"path": address, "series": {"gdp": "growth"}}, models=models
+    )
+    Backtest(study)
+    stored = [path.read_bytes() for path in tmp_path.glob("results/**/*.*")]
+    assert "hunter2" in server.asked[0] and not any(b"hunter2" in text for text in stored)
+    printed = cli("download", study, "--results", tmp_path / "results", code=2)
+    assert "404" in printed and "hunter2" not in printed

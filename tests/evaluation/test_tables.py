@@ -5,14 +5,16 @@ from scipy import stats
 from support import Backtest, made_up_data, write_study
 
 from rollcast.evaluation.accuracy import average_scores
-from rollcast.evaluation.columns import COLUMNS, TABLES
 from rollcast.evaluation.forecasts import LOSSES
+from rollcast.evaluation.model_tables import TAKEN
 from rollcast.evaluation.outcomes import Outcomes
+from rollcast.evaluation.run import collect_share
 from rollcast.evaluation.tables import summarise
 from rollcast.planning.planner import plan_study
 from rollcast.planning.scoring import recession_periods
-from rollcast.report.run import collect_share
+from rollcast.report.columns import TABLES, describe_tables
 from rollcast.report.verdict import verdict
+from rollcast.store.tables import write_table
 
 MEAN = {"mean": {"type": "mean", "draws": 40_000}}
 
@@ -100,10 +102,29 @@ def test_tables_do_not_depend_on_how_the_origins_are_shared_out(tmp_path):
 
 
 def test_every_table_and_column_is_described(tmp_path):
-    tables = Backtest(write_study(tmp_path, subsamples={"late": {"first": "2014Q3"}})).tables()
-    described = {name for names in COLUMNS for name in names.split()}
-    assert {name.removesuffix("_mc") for table in tables.values() for name in table} <= described
-    assert tables.keys() <= TABLES.keys()
+    models = {"mean": "mean", "arima": {"type": "arima", "max_order": 0}}
+    run = Backtest(write_study(tmp_path, models=models, subsamples={"late": {"first": "2014Q3"}}))
+    tables = run.tables()
+    names = {*tables, *(name.removesuffix("_mc") for table in tables.values() for name in table)}
+    text = describe_tables(run.plan, tables)
+    assert [name for name in names if f"`{name}`" not in text] == [] and TABLES.keys() <= TAKEN
+
+
+def test_the_current_forecast_is_from_the_newest_data_whatever_the_spacing(tmp_path):
+    for last, newest in [(None, "2014Q4"), ("2014Q2", "2014Q2")]:
+        origins = {"first": "2012Q1", "every": 4, "last": last}
+        tables = Backtest(write_study(tmp_path, origins=origins)).tables()
+        assert set(tables["current"]["origin"]) == {newest}
+        assert set(tables["scores_by_origin"]["origin"]) == {"2012Q1", "2013Q1", "2014Q1"}
+
+
+@pytest.mark.parametrize(("level", "sd"), [(1e12, 1e3), (0, 1e-42)])
+def test_a_band_survives_storage_at_any_scale(level, sd, tmp_path, rng):
+    data = made_up_data().assign(gdp=rng.normal(level, sd, 60))
+    study = write_study(tmp_path, data, data={"path": "data.csv", "series": {"gdp": "level"}})
+    write_table(tmp_path, "current", Backtest(study).tables()["current"])
+    row = pd.read_csv(tmp_path / "current.csv").iloc[0]
+    assert (row["q95"] - row["q05"]) / data["gdp"].std() == pytest.approx(3.29, rel=0.05)
 
 
 def test_clark_west_is_not_applied_to_an_arima_that_differences(tmp_path):

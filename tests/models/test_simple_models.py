@@ -5,6 +5,7 @@ from statsmodels.tsa.arima.model import ARIMA
 from support import window_of
 
 from rollcast.data.panel import read_panel
+from rollcast.data.transforms import transformed
 from rollcast.models.arima import Arima
 from rollcast.models.naive import RandomWalk
 from rollcast.models.registry import parse_model
@@ -40,6 +41,12 @@ def test_arima_keeps_the_persistence_of_a_yield(differences, real_data, rng):
     y = read_panel(real_data / "fred-md/2026-02-MD.csv").values["GS10"]["1985":"2019"]
     forecast = Arima(differences=differences).fit(window_of(y), 3, rng)
     assert forecast.location[0, 0, 0] == pytest.approx([y.iloc[-1]] * 3, abs=0.15)
+
+
+def test_arima_passes_over_an_estimate_on_the_unit_circle(real_data, rng):
+    jobs = read_panel(real_data / "fred-qd/2026-02-QD.csv").values["SRVPRD"]
+    growth = transformed(jobs.to_frame(), {"SRVPRD": "growth"})["1970":"2017"]
+    assert np.abs(Arima().fit(window_of(growth), 4, rng).location).max() < 1
 
 
 @pytest.mark.parametrize(("d", "drift"), [(0, 0), (1, 0), (1, 1), (2, 0)])

@@ -11,6 +11,9 @@ from rollcast.planning.planner import plan_study
 from rollcast.study.file import read_study
 from rollcast.study.reference import json_schema, reference_page
 
+GRID = {"type": "mean", "grid": {"draws": list(range(2, 2002))}}
+MANY = dict.fromkeys("abc", GRID)
+THREE = {"path": "data.csv", "series": dict.fromkeys(["gdp", "cpi", "other"], "level")}
 GP = {"gp": {"type": "deep_gp"}}
 
 
@@ -33,6 +36,9 @@ def edited(period, value):
         ({"baseline": "wlk"}, "Did you mean walk?"),
         ({"origins": {"first": "2014-13"}}, "origins.first: 2014-13 is not a period"),
         ({"origins": {"first": "2030Q1"}}, "outside the data, 2000Q1 to 2014Q4"),
+        ({"models": {"m": {"type": "mean", "window": 0}}}, "models.m.window: should be greater"),
+        ({"models": MANY, "data": THREE, "origins": {"first": "2000Q4"}}, "over 1,000,000 fits"),
+        ({"models": {f"m{n}": GRID for n in range(11)}}, "there are over 20,000"),
         ({"window": 80}, "window is 80"),
         ({"data": {"path": "none.csv", "series": {"gdp": "growth"}}}, "none.csv: there is no such"),
         ({"data": {"path": "data.csv", "series": {"gpd": "growth"}}}, "has no series gpd"),
@@ -50,6 +56,13 @@ def test_a_bad_study_is_refused_before_anything_is_written(changes, message, tmp
     printed = cli("run", write_study(tmp_path, **changes), "--results", tmp_path / "out", code=2)
     assert message in printed and "study.yaml" in printed and printed.count("\n") == 1
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("form", ["[{0}, {0}, {0}, {0}]", "{{<<: [{0}, {0}], k: {0}}}"])
+def test_nested_aliases_are_refused_before_they_are_expanded(form, tmp_path, cli):
+    lines = [f"a{n + 1}: &a{n + 1} " + form.format(f"*a{n}") for n in range(30)]
+    (tmp_path / "s.yaml").write_text("\n".join(["a0: &a0 {x: 1}", *lines]))
+    assert "aliases stand for over" in cli("plan", tmp_path / "s.yaml", code=2)
 
 
 def test_letter_case_and_date_spellings_change_no_key(tmp_path):

@@ -1,15 +1,23 @@
+import io
+import json
 import os
 import signal
 import subprocess
 import time
+from collections import Counter
 
 import pandas as pd
 import psutil
 import pytest
-from support import command, rollcast, table_bytes, write_study
+from rich.console import Console
+from support import ROOT, Backtest, command, rollcast, table_bytes, write_study
 
+from rollcast.planning.history import History
 from rollcast.planning.planner import plan_study
 from rollcast.workflow.batches import MOST_JOBS, Batches
+from rollcast.workflow.launch import RUN_VARIABLE, open_engine
+from rollcast.workflow.progress import FitProgress
+from rollcast.workflow.site import Launch
 
 # It does whatever a file beside it says, at one origin.
 MOODY = """
@@ -62,15 +70,19 @@ def undisturbed(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("mood", "cause"),
-    [("raise OSError(28, 'No space left on device')", "No space left"), ("os._exit(1)", "Worker")],
-    ids=["error", "dead worker"],
+    [
+        ("raise OSError(28, 'No space left on device')", "No space left"),
+        ("os._exit(1)", "Worker"),
+        ("raise SystemExit(3)", "sys.exit(3)"),
+    ],
+    ids=["error", "dead worker", "exit"],
 )
 def test_one_failing_fit_lets_the_others_finish(mood, cause, tmp_path, undisturbed, cli):
     printed = rollcast(*RUN, cwd=moody_study(tmp_path, mood), fails=True)
     (log,) = tmp_path.glob("results/s/logs/moody/*")
     assert all(part in printed for part in ("moody for gdp at 2014Q2", cause, str(log)))
     assert "7 of 8 fits done" in cli("status", "--results", tmp_path / "results")
-    if cause != "Worker":
+    if cause == "No space left":
         rollcast(*RUN, "--skip-failed", cwd=tmp_path)
         assert pd.read_csv(tmp_path / "results/s/latest/scores.csv")["n"].tolist() == [2, 1, 2, 1]
     (tmp_path / "mood").unlink()
@@ -90,6 +102,39 @@ def test_a_stopped_run_leaves_no_worker_and_carries_on(how, tmp_path, undisturbe
     left = 8 - len(list(tmp_path.glob("results/s/draws/*/*.parquet")))
     assert f"{left} fits to run" in rollcast(*RUN, cwd=tmp_path)
     assert table_bytes(tmp_path / "results/s/latest") == undisturbed
+
+
+def test_sigterm_ends_a_run_at_once_and_names_the_fit_that_hangs(tmp_path):
+    moody_study(tmp_path, "mood.unlink(); time.sleep(600)")
+    with subprocess.Popen(command(*RUN), cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        wait_for(lambda: not (tmp_path / "mood").exists())
+        run.terminate()
+        assert "Under way: s: moody for gdp at 2014Q2" in run.communicate(timeout=60)[1]
+    assert run.returncode == 128 + signal.SIGTERM
+
+
+def test_a_fit_that_takes_far_too_long_is_named_while_it_runs(monkeypatch):
+    monkeypatch.setattr("rollcast.workflow.progress.SLOW_SECONDS", 0.01)
+    console, model = Console(file=io.StringIO()), ("s", "m")
+    progress = FitProgress(console, Counter([model]), {model: 0}, 1)
+    with progress.under_way(model, "m at 2014Q2", 1):
+        wait_for(lambda: "m at 2014Q2 is still running" in console.file.getvalue())
+    progress.stop()
+
+
+def test_skip_failed_works_on_a_first_run(tmp_path, cli):
+    printed = rollcast(*RUN, "--skip-failed", cwd=moody_study(tmp_path, "1 / 0"))
+    assert "left out" in printed and "moody for gdp at 2014Q2" in printed
+    assert pd.read_csv(tmp_path / "results/s/latest/scores.csv")["n"].tolist() == [2, 1, 2, 1]
+    assert "intact" in cli("verify", tmp_path / "results")
+
+
+def test_clean_spares_a_stopped_runs_fits_after_a_smaller_run(tmp_path, cli):
+    rollcast(*RUN, cwd=moody_study(tmp_path, "1 / 0"), fails=True)
+    rollcast(*RUN, cwd=moody_study(tmp_path, origins={"first": "2014Q4"}))
+    results = ["--results", tmp_path / "results"]
+    assert "Nothing to remove" in cli("clean", *results)
+    assert "draws/mean: 3 files" in cli("clean", "--stopped", "--yes", *results)
 
 
 def test_two_runs_take_turns_and_a_damaged_file_is_refitted(tmp_path, undisturbed, cli):
@@ -124,6 +169,30 @@ def test_batches_give_the_same_tables(tmp_path, undisturbed):
     rollcast(*RUN, "--", "--config", "batch_minutes=0.03", cwd=moody_study(tmp_path))
     assert len(list(tmp_path.glob("results/s/batches/*/*"))) == 4
     assert table_bytes(tmp_path / "results/s/latest") == undisturbed
+
+
+def test_a_cluster_run_keeps_the_sites_account_and_batches_by_measured_time(tmp_path, monkeypatch):
+    from snakemake.cli import parse_args
+
+    (tmp_path / "config.yaml").write_text("default-resources: {slurm_account: macro}")
+    profiles = ["--profile", str(tmp_path), "--workflow-profile", str(ROOT / "profiles/slurm")]
+    _, given = parse_args([*profiles, "--executor", "local"])
+    assert "slurm_account" in given.default_resources
+
+    run = Backtest(moody_study(tmp_path) / "study.yaml")
+    History(run.site.study).record("finished", run.plan.key, seconds={"moody": 300})
+    launch = Launch(str(tmp_path / "results"), {"s": (run.plan.key, str(tmp_path))}, False)
+    monkeypatch.setenv(RUN_VARIABLE, json.dumps(launch))
+    batches = open_engine({"other": 1}, is_on_cluster=lambda: True).batches["s"]
+    assert [len(batches.of(model)) for model in ("mean", "moody")] == [1, 2]
+
+
+def test_a_run_that_cannot_fit_in_memory_is_refused_and_plan_shows_it(tmp_path, cli):
+    series = {"path": "data.csv", "series": dict.fromkeys(["gdp", "cpi", "other"], "growth")}
+    models = {"m": {"type": "bvar_sv", "chains": 256, "draws": 1_000_000}}
+    study = write_study(tmp_path, data=series, models=models, horizons=240)
+    assert "GB of memory" in cli("plan", study, "--results", tmp_path / "results")
+    assert "GB of memory, and this machine has" in rollcast(*RUN, cwd=tmp_path, fails=True)
 
 
 def test_a_huge_study_shares_its_quick_fits_among_few_jobs(tmp_path):

@@ -21,10 +21,12 @@ MODELS = {
 TWO_SERIES = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "yoy"}}
 
 
-def every_model(folder, table=None, types=MODELS, **origins):
+def every_model(folder, table=None, types=MODELS, figures=(), **origins):
     models = {name: {"type": name} | MODELS[name] for name in types}
     origins = {"first": "2012Q4", "last": "2012Q4"} | origins
-    return write_study(folder, table, data=TWO_SERIES, models=models, origins=origins)
+    return write_study(
+        folder, table, data=TWO_SERIES, models=models, origins=origins, figures=figures
+    )
 
 
 def files(study):
@@ -40,12 +42,13 @@ def test_no_model_looks_ahead_or_remembers_another_origin(tmp_path, rng):
     assert len(alone) == 14 and alone.items() < in_a_batch.items()
 
 
-def test_draws_are_the_same_on_one_core_and_on_two(tmp_path):
+def test_every_file_of_a_run_is_the_same_on_one_core_and_on_two(tmp_path):
     for cores in (1, 2):
-        rollcast(
-            "run", every_model(tmp_path / str(cores)), "--cores", cores, cwd=tmp_path / str(cores)
-        )
-    assert files(tmp_path / "1/results/s") == files(tmp_path / "2/results/s") != {}
+        study = every_model(tmp_path / str(cores), figures="gdp")
+        rollcast("run", study, "--cores", cores, cwd=study.parent)
+    one, two = (api.load("s", tmp_path / cores / "results") for cores in "12")
+    assert one.manifest == two.manifest and files(one.study) == files(two.study) != {}
+    assert two.report.read_text().count("<img") == len(list(two.folder.glob("figures/*.svg"))) > 9
 
 
 def test_a_long_chain_is_the_same_in_the_process_that_compiles_it(tmp_path):

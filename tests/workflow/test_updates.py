@@ -75,7 +75,7 @@ def test_changes_that_refit_nothing(project, finished):
     project.write(made_up_data().assign(other=1))  # touches the file, and changes an unused column
     project.edit("models/naive.py", "that any model should beat", "to beat")
     project.edit("report/verdict.py", "No model can", "None can")
-    project.edit("evaluation/evidence.py", "BOOTSTRAPS = 1000", "BOOTSTRAPS = 999")
+    project.edit("evaluation/evidence.py", "SIMULATIONS = 4000", "SIMULATIONS = 3999")
     project.expect(
         0,
         env={"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"},
@@ -83,6 +83,56 @@ def test_changes_that_refit_nothing(project, finished):
     )
     project.write(models={"average": MODELS["mean"], "ar": MODELS["ar"]})
     project.expect(0)
+
+
+def test_wording_and_style_rescore_nothing_but_scoring_code_does(project, finished):
+    first = History(project.folder / "results/s").last("finished")
+    project.edit("planning/task.py", "should have one shape", "need one shape")
+    project.edit("store/draws.py", "holds another fit", "is another fit's")
+    project.edit("errors.py", "Did you mean", "Perhaps")
+    project.edit("models/arima.py", "Autoregressive lags.", "Lags.")
+    project.edit("report/page/page.css", "68rem", "69rem")
+    printed = project.rollcast("run", "study.yaml", "--", "--quiet", "host")
+    assert "0 fits to run" in printed and "rule report" in printed and "rule score" not in printed
+    assert "69rem" in (project.folder / "results/s/latest/report.html").read_text()
+    assert History(project.folder / "results/s").last("finished") != first
+    assert project.tables() == finished.tables() and "intact" in project.rollcast(
+        "verify", "results"
+    )
+    project.edit("evaluation/forecasts.py", '"q05": 0.05', '"q05": 0.06')
+    project.rollcast("run", "study.yaml")
+    assert project.tables()["current.csv"] != finished.tables()["current.csv"]
+
+
+def test_the_code_that_writes_a_draw_file_is_in_its_key(project):
+    project.edit(
+        "store/draws.py",
+        'compression="zstd",\n            use',
+        'compression="none",\n            use',
+    )
+    assert "8 fits to run" in project.rollcast("plan", "study.yaml")
+
+
+@pytest.mark.parametrize("own_file", [False, True])
+def test_a_copy_that_followed_the_link_to_the_latest_run_carries_on(own_file, project):
+    study = project.folder / "results/s"
+    shutil.copytree(study / "latest", study / "copy")
+    (study / "latest").unlink()
+    (study / "copy").rename(study / "latest")
+    if own_file:
+        (study / "latest/notes.txt").write_text("mine")
+    project.write(made_up_data(61))
+    project.rollcast("run", "study.yaml")
+    assert "2015Q1" in set(pd.read_csv(study / "latest/current.csv")["origin"])
+    assert (study / "latest").is_symlink() and len(list(study.rglob("notes.txt"))) == own_file
+
+
+def test_a_study_from_another_folder_cannot_take_over_a_name(project, cli):
+    other = write_study(project.folder / "uk", made_up_data(seed=1))
+    results = project.folder / "results"
+    assert "holds the results of" in cli("run", other, "--results", results, code=2)
+    (project.folder / "study.yaml").unlink()
+    assert "fits to run" in cli("plan", other, "--results", results)
 
 
 def test_a_copied_run_stays_sealed(project):

@@ -1,4 +1,4 @@
-"""Remove what neither a tagged run nor the latest needs."""
+"""Remove what no tagged, latest or stopped run needs."""
 
 import shutil
 from collections.abc import Iterator
@@ -7,16 +7,21 @@ from pathlib import Path
 from rollcast.planning.history import History
 
 
-def unneeded(history: History) -> list[Path]:
-    """A run that has not finished keeps its fits. Plans, code and the log are small, and stay."""
-    last = [history.last("finished"), history.last("started")]
-    plans = [history.plan(run) for run in {*history.tags().values(), *filter(None, last)}]
-    needed = {
-        history.folder / name
-        for plan in plans
-        for name in [plan.run_path, plan.snapshot_path, *(fit.path for fit in plan.fits)]
-    }
-    patterns = ["runs/*", "data/*.parquet", "draws/*/*.parquet"]
+def unneeded(history: History, stopped_too: bool = False) -> list[Path]:
+    """Plans, code and the log are small, and stay."""
+    latest = [run for file, run in history.latest_by_study_file().items() if file and file.exists()]
+    finished = {*history.tags().values(), *latest, *filter(None, [history.last("finished")])}
+    stopped = set() if stopped_too else history.stopped_runs()
+    needed = set()
+    for run in finished | stopped:
+        plan = history.plan(run)
+        names = [plan.run_path, plan.snapshot_path]
+        names += [path for fit in plan.fits for path in (fit.path, fit.posterior_path)]
+        needed |= {history.folder / name for name in names}
+        for fit in plan.fits if run in stopped else []:
+            if plan.models[fit.model].own_code:  # its key may have been provisional
+                needed.update(history.folder.glob(f"draws/{fit.model}/{fit.origin}-*"))
+    patterns = ["runs/*", "data/*.parquet", "draws/*/*.parquet", "posteriors/*/*.npz"]
     return [
         path
         for pattern in patterns
@@ -29,7 +34,7 @@ def describe(paths: list[Path]) -> Iterator[str]:
     """Draw files are counted by folder."""
     groups: dict[Path, list[Path]] = {}
     for path in paths:
-        group = path.parent if path.parent.parent.name == "draws" else path
+        group = path.parent if path.parent.parent.name in ("draws", "posteriors") else path
         groups.setdefault(group, []).extend(path.rglob("*.*") if path.is_dir() else [path])
     for group, files in groups.items():
         megabytes = sum(file.stat().st_size for file in files) / 1e6

@@ -5,13 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rollcast.errors import InputError, suggest
 from rollcast.planning.history import LATEST, History, histories
+from rollcast.planning.keys import Tasks
 from rollcast.planning.plan import Fit, Plan, plan_path
 from rollcast.store.draws import StoredFit, read_draws
 from rollcast.store.manifest import MANIFEST, REPORT, read_manifest
+from rollcast.store.posteriors import read_posterior
 from rollcast.store.snapshots import read_snapshot
 
 
@@ -41,6 +44,10 @@ class Run:
     def vintages(self) -> dict[str, pd.DataFrame]:
         return read_snapshot(self.study / self.plan.snapshot_path, self.plan.frequency)
 
+    @cached_property
+    def tasks(self) -> Tasks:
+        return Tasks(self.plan, self.vintages)
+
     @property
     def table_names(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob("*.parquet"))
@@ -57,6 +64,23 @@ class Run:
 
     def draws(self, model: str, origin: str) -> pd.DataFrame:
         """A row for each chain, draw, variable and horizon."""
+        tables = [self.read(fit).as_table().to_pandas() for fit in self._fits(model, origin)]
+        return pd.concat(tables, ignore_index=True)
+
+    def posterior(self, model: str, variable: str | None = None) -> dict[str, np.ndarray]:
+        """Of the current forecast: each parameter's draws, with the chain as the first axis."""
+        fits = self._fits(model, self.plan.origins[-1])
+        chosen = [
+            fit for fit in fits if None in (variable, fit.variable) or fit.variable == variable
+        ]
+        if len(chosen) != 1:
+            targets = suggest(variable or "", self.plan.models[model].targets)
+            raise InputError(f"{model} has a fit for each variable, so name one. {targets}")
+        if not (sha256 := self.read(chosen[0]).lineage.get("posterior")):
+            raise InputError(f"{chosen[0].describe()} has no stored posterior.")
+        return read_posterior(self.study / chosen[0].posterior_path, sha256)
+
+    def _fits(self, model: str, origin: str) -> list[Fit]:
         fits = [fit for fit in self.plan.fits if (fit.model, fit.origin) == (model, origin)]
         if not fits:
             known = (
@@ -65,7 +89,7 @@ class Run:
                 else suggest(model, self.plan.models)
             )
             raise InputError(f"there is no fit of {model} at {origin}. {known}")
-        return pd.concat([self.read(fit).as_table().to_pandas() for fit in fits], ignore_index=True)
+        return fits
 
 
 def find_run(name: str | Path, results: Path) -> Run:

@@ -11,7 +11,7 @@ from rollcast.audit.runs import Run, find_run, runs_under
 from rollcast.data.transforms import periods_lost, transformed
 from rollcast.errors import InputError, some
 from rollcast.evaluation.accuracy import common_sample, samples
-from rollcast.planning.plan import WHOLE, Fit, code_path
+from rollcast.planning.plan import WHOLE, Fit, code_path, own_file_path
 
 FILTERS = ("model", "origin", "variable", "horizon", "sample")
 AVERAGES = {"scores", "subsample_scores", "relative_scores", "comparisons", "energy"}
@@ -93,12 +93,16 @@ def describe_lineage(found: dict[str, Any]) -> Iterator[str]:
             f"\n{fit['model']}: {json.dumps(fit['settings'])}",
             f"  series: {some([f'{name} ({how})' for name, how in fit['transforms'].items()], 20)}",
             f"  seed {fit['seed']}, {code_path(fit['code'])}, {libraries}, {fit['platform']}",
+            *(
+                f"  read {name}, copied to {own_file_path(name, contents)} if it is a small file"
+                for name, contents in fit.get("own_files", {}).items()
+            ),
         )
         groups.setdefault(shared, []).append(fit)
     for heading, fits in groups.items():
         yield from heading
         for fit in fits[:MOST_LISTED]:
-            vintage = f" of vintage {fit['vintage']}" * bool(fit["vintage"])
+            vintage = f" of vintage {fit['vintage']}" if fit["vintage"] else ""
             yield f"  {fit['file']}  trained on {fit['first']} to {fit['last']}{vintage}"
         if len(fits) > MOST_LISTED:
             yield f"  and {len(fits) - MOST_LISTED} more; --json lists all"

@@ -13,7 +13,7 @@ from rollcast.evaluation.comparisons import OVERALL, TESTS
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.predictive import predictives
 from rollcast.evaluation.tables import evaluate
-from rollcast.planning.code import evaluation_code, exact_libraries, model_code
+from rollcast.planning.code import exact_libraries, model_code, scoring_code
 from rollcast.planning.plan import Fit
 from rollcast.store.draws import StoredFit
 from rollcast.store.manifest import faults
@@ -51,7 +51,7 @@ def problems(run: Run, refits: int = 0) -> Iterator[str]:
         if not damage:
             wrong = list(_table_problems(run))
             yield from wrong
-            if wrong and evaluation_code() != run.plan.scoring.code:
+            if wrong and scoring_code() != run.plan.scoring.code:
                 yield "Another version of rollcast scored this run. environment.txt names it."
             yield from filter(None, (_refit_problem(run, fit) for fit in refit_sample(run, refits)))
     except InputError as error:
@@ -100,18 +100,20 @@ def refit_sample(run: Run, size: int) -> list[Fit]:
 
 def _refit_problem(run: Run, fit: Fit) -> str | None:
     from rollcast.models.registry import parse_model
-    from rollcast.workflow.fitting import make_forecast, this_platform
+    from rollcast.workflow.fitting import this_platform
 
+    stored, task = run.read(fit), run.tasks.of(fit)
     try:
-        stored, model = run.read(fit), parse_model(run.plan.models[fit.model].settings)
+        model = parse_model(task.recipe.settings)
     except ValidationError:
         return f"{fit.describe()} has settings that this version lacks, so it cannot be refitted"
     if model.type in UNSAFE_TO_REFIT:  # under another name, by an entry point
         return None
-    fresh = make_forecast(model, run.plan, fit, run.vintages[fit.vintage])
-    if np.array_equal(fresh.value.astype(np.float32), stored.forecast.value):
+    fresh = task.forecast(model)
+    if np.array_equal(fresh.value.astype(stored.forecast.value.dtype), stored.forecast.value):
         return None
-    here = {"code": model_code(model), "libraries": exact_libraries(), "platform": this_platform()}
+    libraries = exact_libraries(model.libraries)
+    here = {"code": model_code(model), "libraries": libraries, "platform": this_platform()}
     if here.items() <= stored.lineage.items():
         return (
             f"{run.study / fit.path} differs from a refit with the same code on the same platform"

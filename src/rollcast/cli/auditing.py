@@ -117,13 +117,17 @@ def export(
     with_data: Annotated[
         bool, typer.Option("--with-data", help="Add the data, draws and report.")
     ] = False,
+    license: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Of its licence. By default, none."),
+    ] = None,
 ) -> None:
     """Pack a run as an RO-Crate. Its data may not be yours to pass on, so ask for that."""
     from rollcast.audit.export import export_run
     from rollcast.audit.runs import find_run
 
-    count = export_run(find_run(run, results), archive, with_data)
-    left_out = " Data, draws, forecasts and the report need --with-data." * (not with_data)
+    count = export_run(find_run(run, results), archive, with_data, license)
+    left_out = "" if with_data else " Data, draws, forecasts and the report need --with-data."
     typer.echo(f"Wrote {count} files to {archive}.{left_out}")
 
 
@@ -131,8 +135,11 @@ def export(
 def clean(
     results: Results = RESULTS,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    stopped: Annotated[
+        bool, typer.Option("--stopped", help="Also the fits of runs that did not finish.")
+    ] = False,
 ) -> None:
-    """List what neither a tagged run nor the latest needs, then offer to remove it."""
+    """List what no tagged, latest or stopped run needs, then offer to remove it."""
     from rollcast.audit.clean import describe, remove, unneeded
     from rollcast.planning.history import histories
 
@@ -142,7 +149,7 @@ def clean(
             if history.is_running():
                 raise InputError(f"{history.folder} is in use by a run. Wait for it to end.")
             locks.enter_context(history.lock())
-            paths += unneeded(history)
+            paths += unneeded(history, stopped)
         echo(describe(paths) if paths else ["Nothing to remove."])
         if paths and (yes or typer.confirm("Remove these?")):
             remove(paths)

@@ -122,7 +122,7 @@ def data(
 @app.command()
 def models(type: Annotated[str | None, typer.Argument(help="Show its settings.")] = None) -> None:
     """List the model types, or one's settings with their defaults."""
-    from rollcast.models.base import Model
+    from rollcast.models.base import Forecaster
     from rollcast.models.registry import MODEL_TYPES, installed_functions
     from rollcast.study.reference import settings_of
 
@@ -133,7 +133,7 @@ def models(type: Annotated[str | None, typer.Argument(help="Show its settings.")
     if not (model := MODEL_TYPES.get(type.casefold())):
         raise InputError(f"{type} is not a model type. {suggest(type, MODEL_TYPES)}")
     typer.echo(f"{model.__doc__}\n")
-    for name, default, meaning in settings_of(model) + settings_of(Model):
+    for name, default, meaning in settings_of(model) + settings_of(Forecaster):
         typer.echo(
             textwrap.fill(f"{f'{name}: {default}':30} {meaning}", 100, subsequent_indent=" " * 31)
         )

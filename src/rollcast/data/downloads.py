@@ -2,6 +2,8 @@
 
 import json
 import re
+import sys
+import time
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -10,10 +12,14 @@ from urllib.parse import quote, urlsplit
 from rollcast.data.cells import MAX_MEGABYTES
 from rollcast.errors import InputError
 from rollcast.fingerprint import digest, file_digest
+from rollcast.redaction import without_secrets
 
 FRED = "https://fred.stlouisfed.org/graph/fredgraph.csv?id={}"
 FRED_PANELS = "https://www.stlouisfed.org/-/media/project/frbstl/stlouisfed/research/fred-md/{}"
 TIMEOUT, RETRIES = 30, 3  # seconds of silence, and further attempts
+LONGEST_WAIT = 60  # seconds between attempts
+PASSING_STATUSES = {429, 500, 502, 503, 504}
+MEND = "Check the address, or save the file and give its path."
 
 
 def fred_address(series: str) -> str:
@@ -34,7 +40,9 @@ def find_download(address: str, cache: Path) -> tuple[Path, dict[str, str]] | No
     record_path = cache / f"{digest(address)[:16]}.json"
     if not record_path.exists():
         return None
-    record = json.loads(record_path.read_text(encoding="utf-8"))
+    record = json.loads(record_path.read_text(encoding="utf-8")) | {
+        "name": without_secrets(address)
+    }
     path = cache / _file_name(address, record["sha256"])
     return (path, record) if path.exists() and file_digest(path) == record["sha256"] else None
 
@@ -50,7 +58,7 @@ def download(address: str, cache: Path) -> tuple[Path, dict[str, str]]:
             return known
         path = scratch.replace(cache / _file_name(address, sha256))
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        record = {"name": _without_login(address), "sha256": sha256, "downloaded": now}
+        record = {"name": without_secrets(address), "sha256": sha256, "downloaded": now}
         scratch.write_text(json.dumps(record), encoding="utf-8")
         scratch.replace(cache / f"{digest(address)[:16]}.json")
     return path, record
@@ -61,32 +69,59 @@ def _file_name(address: str, sha256: str) -> str:
     return sha256[:16] + (suffix if re.fullmatch(r"\.\w{1,8}", suffix) else ".csv")
 
 
-def _without_login(address: str) -> str:
-    parts = urlsplit(address)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+class _Passing(Exception):
+    """A failure that another attempt may not meet, and the seconds that the server asks for."""
+
+    def __init__(self, cause: str, wait: float = 0) -> None:
+        self.cause, self.wait = cause, wait
 
 
 def _get(address: str) -> bytes:
-    import requests
-    from urllib3 import Retry
+    for attempt in range(RETRIES + 1):
+        try:
+            return _attempt(address)
+        except _Passing as failure:
+            cause, wait = failure.cause, max(failure.wait, 0.5 * 2**attempt)
+        if wait > LONGEST_WAIT:
+            raise InputError(
+                f"{cause}, and asks for a wait of {wait:,.0f} s. Try again after that."
+            )
+        if attempt < RETRIES:
+            name = without_secrets(address)
+            print(f"{name}: {cause}. Trying again in {wait:g} s.", file=sys.stderr, flush=True)
+            time.sleep(wait)
+    raise InputError(f"it cannot be downloaded: {cause}. {MEND}")
 
-    mend = "Check the address, or save the file and give its path."
-    retry = Retry(RETRIES, backoff_factor=0.5, status_forcelist=[429, 500, 502, 503, 504])
+
+def _attempt(address: str) -> bytes:
+    import requests
+
     body = bytearray()
     try:
-        with requests.Session() as session:
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
-            with session.get(address, timeout=TIMEOUT, stream=True) as response:
-                if not response.ok:
-                    raise InputError(f"the server answered {response.status_code}. {mend}")
-                for chunk in response.iter_content(2**16):
-                    body += chunk
-                    if len(body) > MAX_MEGABYTES * 2**20:
-                        raise InputError(f"it is over the limit of {MAX_MEGABYTES} MB.")
-    except requests.RequestException as error:
-        raise InputError(f"it cannot be downloaded ({type(error).__name__}). {mend}") from error
+        with requests.get(address, timeout=TIMEOUT, stream=True) as response:
+            answer = f"the server answered {response.status_code}"
+            if response.status_code in PASSING_STATUSES:
+                raise _Passing(answer, _seconds(response.headers.get("Retry-After", "0")))
+            if not response.ok:
+                raise InputError(f"{answer}. {MEND}")
+            for chunk in response.iter_content(2**16):
+                body += chunk
+                if len(body) > MAX_MEGABYTES * 2**20:
+                    raise InputError(f"it is over the limit of {MAX_MEGABYTES} MB.")
+    except requests.RequestException as error:  # a body that is cut short, too
+        raise _Passing(f"the connection failed ({type(error).__name__})") from None
     # The St. Louis Fed answers 200 with a page for a vintage that it has not published.
     if re.match(rb"(\xef\xbb\xbf)?\s*(<|$)", body):
-        raise InputError(f"the server sent a web page or nothing, not data. {mend}")
+        raise InputError(f"the server sent a web page or nothing, not data. {MEND}")
     return bytes(body)
+
+
+def _seconds(retry_after: str) -> float:
+    """The header holds seconds or a date."""
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader
+
+    try:
+        return Retry().parse_retry_after(retry_after)
+    except InvalidHeader:
+        return 0

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from rollcast.data.frequencies import PER_YEAR
 from rollcast.evaluation.convergence import diagnose
 from rollcast.evaluation.energy import energy_scores
 from rollcast.evaluation.forecasts import score_forecast
+from rollcast.evaluation.model_tables import table_parts
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.outlook import annual_averages, events
 from rollcast.evaluation.pools import TrackRecord
@@ -47,7 +49,7 @@ class Collector:
                 self._remember(origin, group)
             elif origin <= origins[-1]:
                 self._add_origin(origin, vintage, list(group))
-        return {name: _stack(parts) for name, parts in self.pieces.items() if parts}
+        return {name: _table(parts) for name, parts in self.pieces.items() if parts}
 
     def _remember(self, origin: str, fits: Iterable[Fit]) -> None:
         """Of an origin that another share scores, only what pools weigh their members by."""
@@ -80,9 +82,8 @@ class Collector:
         stored, names = self.read(fit), {"model": fit.model, "origin": fit.origin}
         diagnostics = diagnose(stored.forecast, stored.lineage["targets"])
         self.pieces["convergence"].append(names | {"variable": fit.variable or ""} | diagnostics)
-        names |= {"variable": fit.variable} if fit.variable else {}
-        for name, table in stored.forecast.tables.items():
-            self.pieces[name].append(names | {column: table[column].to_numpy() for column in table})
+        for name, part in table_parts(self.plan, fit, stored.forecast.tables).items():
+            self.pieces[name].append(part)
         is_latest = fit.origin == self.plan.origins[-1]
         return predictives(stored, with_levels=is_latest or bool(self.plan.scoring.quantities))
 
@@ -121,12 +122,22 @@ class Collector:
 def joined(plan: Plan, shares: list[Tables]) -> Tables:
     """Model by model, and within that by origin."""
     order = {label: n for n, label in enumerate([*plan.models, *plan.scoring.pools])}
-    return {
-        name: pd.concat([share[name] for share in shares if name in share]).sort_values(
+    tables = {}
+    for name in dict.fromkeys(name for share in shares for name in share):
+        table = pd.concat([share[name] for share in shares if name in share]).sort_values(
             "model", key=lambda labels: labels.map(order), kind="stable", ignore_index=True
         )
-        for name in dict.fromkeys(name for share in shares for name in share)
-    }
+        # Users' models may fill one column with different kinds of value.
+        mixed = [c for c in table if infer_dtype(table[c]) in ("mixed-integer", "mixed")]
+        is_text = [c for c in mixed if any(isinstance(cell, str) for cell in table[c])]
+        tables[name] = table.astype(dict.fromkeys(is_text, "str"))
+    return tables
+
+
+def _table(parts: list[dict[str, Any]]) -> pd.DataFrame:
+    """Users' models may give one table's name to different columns."""
+    runs = [_stack(list(alike)) for _, alike in groupby(parts, key=list)]
+    return pd.concat(runs, ignore_index=True)
 
 
 def _stack(parts: list[dict[str, Any]]) -> pd.DataFrame:

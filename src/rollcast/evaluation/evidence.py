@@ -120,8 +120,8 @@ def _rolling_sums(series: Floats, window: int) -> Floats:
 
 @lru_cache(maxsize=1024)
 def _fluctuation_limit(size: int, overlap: int) -> float:
-    """By simulation. Losses share anything from none to all of the overlap, so half is taken."""
-    shared = (overlap + 1) // 2
+    """By simulation. Losses share anything from none to all of the overlap, so most is taken."""
+    shared = round(0.6 * overlap)
     shocks = np.random.default_rng(0).standard_normal((size + shared - 1, SIMULATIONS))
     statistics = _rolling_statistics(_rolling_sums(shocks, shared), overlap)
     return float(np.quantile(np.abs(statistics).max(axis=0), 0.95))

@@ -55,7 +55,8 @@ class Outcomes:
         else:
             start, end = (self.levels[source][at, columns] for at in (self.rows[origin], rows))
             found = change_between(start, end, self.plan.transforms[source])
-        return np.where((columns >= 0) & np.isfinite(found), found, np.nan)
+        is_scored = origin != self.plan.scoring.unscored_origin
+        return np.where(is_scored & (columns >= 0) & np.isfinite(found), found, np.nan)
 
     def known_at(self, target: str, origin: str, vintage: str) -> Floats:
         """The series up to an origin, as it was published then."""

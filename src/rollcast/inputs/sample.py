@@ -69,10 +69,11 @@ def select_sample(study: Study, panels: dict[str, Panel]) -> Sample:
 
     if REVISED in vintages:
         last = _last_complete(vintages[REVISED], first, notes) if last is None else last
-        origins = dict.fromkeys(range(first, last + 1, study.origins.every), REVISED)
+        origins = dict.fromkeys(range(first, last + 1), REVISED)
     else:
-        rows = range(first, len(periods) if last is None else last + 1, study.origins.every)
+        rows = range(first, len(periods) if last is None else last + 1)
         origins = _choose_vintages(vintages, rows, lag, notes)
+    origins = _thinned(origins, first, study.origins.every)
     if start is None:
         start = vintages[next(iter(origins.values()))].span(list(transforms))[0]
     if start > first:
@@ -112,6 +113,12 @@ def _from_period(panels: dict[str, Panel], first: pd.Period) -> dict[str, Panel]
             f"origins.first: it needs a vintage from {first}; the last is {max(panels)}."
         )
     return later
+
+
+def _thinned(origins: dict[int, str], first: int, every: int) -> dict[int, str]:
+    """The newest always stays, since the current forecast is made from it."""
+    newest = max(origins)
+    return {row: v for row, v in origins.items() if (row - first) % every == 0 or row == newest}
 
 
 def _last_complete(vintage: Vintage, first: int, notes: list[str]) -> int:

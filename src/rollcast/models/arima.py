@@ -22,6 +22,7 @@ Differences = Annotated[int, Field(ge=0, le=MOST_DIFFERENCES)]
 # A root this close to the unit circle is often an artefact, so such a fit must win by a clear
 # margin of AICc. It is not ruled out, since a persistent series has no other kind of good fit.
 SMALLEST_ROOT, CLEAR_MARGIN = 1.01, 10
+ON_THE_CIRCLE = 1e-5
 NOT_CONVERGED = "the forecast is unreliable, since the optimiser did not converge: change `order`"
 
 
@@ -130,7 +131,8 @@ def _converged(fit: Any) -> bool:
 def _criterion(fit: Any) -> float:
     roots = np.abs(np.concatenate([fit.arroots, fit.maroots]))
     is_sound = _converged(fit) and np.all(roots > SMALLEST_ROOT)
-    if not np.isfinite(fit.aicc):
+    # On the circle itself the filter's first variances are not defined, nor is the likelihood.
+    if not np.isfinite(fit.aicc) or np.any(np.abs(fit.arroots) < 1 + ON_THE_CIRCLE):
         return np.inf
     return float(fit.aicc if is_sound else fit.aicc + CLEAR_MARGIN)
 

@@ -49,6 +49,7 @@ class Forecast:
     warnings: tuple[str, ...] = ()  # what a reader of this fit must be told
     # Of a current fit: arrays from which its model can forecast again, with no new sampling.
     posterior: dict[str, np.ndarray] = field(default_factory=dict)
+    own_files: dict[str, str] = field(default_factory=dict)  # that a user's model read, by name
 
     @classmethod
     def univariate(
@@ -107,6 +108,7 @@ class Model(Forecaster):
     # Those that its draws depend on, besides NumPy and pandas. With Numba among them, its kernels
     # are compiled once before the fits fan out.
     libraries: ClassVar[tuple[str, ...]] = ()
+    reads_files: ClassVar[bool] = False  # of the user's, which only fitting it can name
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         raise NotImplementedError

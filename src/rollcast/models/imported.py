@@ -1,12 +1,12 @@
-"""The settings of forecasts that were made elsewhere. `study.imports` reads them."""
+"""The settings of forecasts that were made elsewhere. `planning.imports` reads them."""
 
 from typing import Literal
 
 from rollcast.data.panel import Reading
-from rollcast.models.base import Model
+from rollcast.models.base import Forecaster
 
 
-class Imported(Reading, Model):
+class Imported(Reading, Forecaster):
     """Points or draws from a file, such as a survey's, scored beside the models."""
 
     type: Literal["imported"] = "imported"

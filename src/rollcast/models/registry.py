@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic_core import PydanticCustomError
 
-from rollcast.errors import suggest
+from rollcast.errors import InputError, suggest
 from rollcast.models.ar_sv import ArSv
 from rollcast.models.arima import Arima
-from rollcast.models.base import Model
+from rollcast.models.base import Forecaster, Model
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.deep_gp import DeepGp
 from rollcast.models.imported import Imported
@@ -18,7 +18,7 @@ from rollcast.models.naive import Mean, RandomWalk
 from rollcast.models.python import Python
 from rollcast.models.tree_var import TreeVar
 
-_MODELS: list[type[Model]] = [
+_MODELS: list[type[Forecaster]] = [
     Mean,
     RandomWalk,
     Arima,
@@ -39,8 +39,16 @@ def installed_functions() -> dict[str, str]:
 
 
 def parse_model(given: Any, folder: Path = Path()) -> Model:
+    """As `parse_forecaster`, where it must be one that can be fitted."""
+    model = parse_forecaster(given, folder)
+    if not isinstance(model, Model):
+        raise InputError(f"{model.type} forecasts are read from a file, so they need a study.")
+    return model
+
+
+def parse_forecaster(given: Any, folder: Path = Path()) -> Forecaster:
     """A model from its settings, or from its type's name alone. Its files are in `folder`."""
-    if isinstance(given, Model):
+    if isinstance(given, Forecaster):
         return given
     settings = given if isinstance(given, dict) else {"type": given or ""}
     key = next((key for key in settings if str(key).casefold() == "type"), "type")

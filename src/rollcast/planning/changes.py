@@ -13,8 +13,15 @@ UPGRADE = "an upgrade"
 
 
 class Changes:
-    def __init__(self, old: Plan, old_data: Vintages, new: Plan, new_data: Vintages) -> None:
-        self.old, self.new = old, new
+    def __init__(
+        self,
+        old: Plan,
+        old_data: Vintages,
+        new: Plan,
+        new_data: Vintages,
+        edited_files: dict[str, list[str]] | None = None,  # by model, since the old plan
+    ) -> None:
+        self.old, self.new, self.edited_files = old, new, edited_files or {}
         self.old_fits = {(fit.model, fit.origin, fit.variable): fit for fit in old.fits}
         self.revisions = {
             label: _revisions(old_data[label], raw)
@@ -32,9 +39,17 @@ class Changes:
             return "new origin" if is_new else "not in the last run"
         if before.key == fit.key:
             return "not finished, or its file is gone"
+        if before.is_current != fit.is_current:
+            return "the current forecast is a fit of its own, and has moved"
         if before.inputs == fit.inputs:
             return f"{UPGRADE} of {self._upgrade(fit.model)}"
-        return self._own_change(fit, before)
+        old, new = self.old.models[fit.model], self.new.models[fit.model]
+        if new.own_code and self.old.format == 1:
+            return "the files that your model reads are not on record yet"
+        edited = list(self.edited_files.get(fit.model, []))
+        if old.own_code != new.own_code and old.settings == new.settings:
+            edited.insert(0, new.settings["function"].rpartition(":")[0])
+        return f"your model's {some(edited)} changed" if edited else self._own_change(fit, before)
 
     def _own_change(self, fit: Fit, before: Fit) -> str:
         old_series, old_targets = self.old.series_of(before)
@@ -59,7 +74,8 @@ class Changes:
         return f"{some(list(revised))} revised from {min(revised.values())}"
 
     def _upgrade(self, model: str) -> str:
-        upgraded = differences(self.old.libraries, self.new.libraries)
+        used = self.new.models[model].libraries
+        upgraded = differences({name: self.old.libraries.get(name) for name in used}, used)
         if self.old.models[model].code != self.new.models[model].code:
             upgraded.append("the model's code")
         return ", ".join(upgraded) or "code or libraries"  # the old run kept still older fits
@@ -83,16 +99,23 @@ class Changes:
 
     def in_code(self) -> list[str]:
         shared = [label for label in self.new.models if label in self.old.models]
+        libraries = [name for name in self.new.libraries if name in self.old.libraries]
         old, new = (
             {f"code of {label}": plan.models[label].code for label in shared}
-            | {"code of scoring and the report": plan.scoring.code}
-            | plan.libraries
+            | {
+                f"file {name} of {label}": contents[:8]
+                for label in shared
+                for name, contents in plan.models[label].own_files.items()
+            }
+            | {"code of scoring": plan.scoring.code, "code of the report": plan.report_code}
+            | {name: plan.libraries[name] for name in libraries}
             for plan in (self.old, self.new)
         )
         return differences(old, new)
 
     def _settings(self, plan: Plan) -> dict[str, Any]:
-        scoring = {k: v for k, v in asdict(plan.scoring).items() if k not in ("code", "recessions")}
+        derived = ("code", "recessions", "unscored_origin")
+        scoring = {key: value for key, value in asdict(plan.scoring).items() if key not in derived}
         found = self._shared(plan) | scoring | {"start": plan.start, "targets": plan.targets}
         found["origins"] = f"{len(plan.origins)} from {plan.origins[0]} to {plan.origins[-1]}"
         found |= {f"series {name}": how for name, how in plan.transforms.items()}

@@ -1,6 +1,5 @@
-"""Which code and libraries a fit depends on."""
+"""Which code and libraries each stage depends on."""
 
-import ast
 from functools import cache
 from importlib.metadata import version
 
@@ -12,43 +11,58 @@ from rollcast.fingerprint import (
     imported_modules,
     module_source,
     source_path,
-    without_prose,
 )
-from rollcast.models.base import Model
+from rollcast.models.base import Forecaster, Model
+from rollcast.models.python.own_files import source_digest
 from rollcast.planning.plan import KEY_LENGTH
 
-NUMERICAL_LIBRARIES = ("numba", "numpy", "pandas", "scipy", "statsmodels")
-WINDOWS = "rollcast.planning.windows"  # makes every fit's training data and random stream
+SHARED_LIBRARIES = ("numpy", "pandas")
+SCORING_LIBRARIES = ("scipy", "arviz-stats")
+TASK = "rollcast.planning.task"  # makes every fit's window and random stream, and writes its file
 
 
 @cache
-def exact_libraries() -> dict[str, str]:
-    return {name: version(name) for name in NUMERICAL_LIBRARIES}
+def exact_libraries(names: tuple[str, ...]) -> dict[str, str]:
+    return {name: version(name) for name in sorted({*SHARED_LIBRARIES, *names})}
 
 
-def library_versions() -> dict[str, str]:
+def library_versions(names: tuple[str, ...]) -> dict[str, str]:
     """Minor versions: a patch release should not refit a study."""
-    return {name: ".".join(full.split(".")[:2]) for name, full in exact_libraries().items()}
+    return {name: ".".join(full.split(".")[:2]) for name, full in exact_libraries(names).items()}
 
 
-def model_code(model: Model) -> str:
+def own_code(model: Model) -> str:
+    """A digest of the user's source that the study names; empty for a built-in model."""
     try:
-        outside = [ast.unparse(without_prose(text)) for text in model.outside_code().values()]
+        return "".join(source_digest(text)[:KEY_LENGTH] for text in model.outside_code().values())
     except SyntaxError as error:
         raise InputError(f"function: line {error.lineno} of its file: {error.msg}.") from None
-    return digest([code_digest(type(model).__module__), code_digest(WINDOWS), outside])[:KEY_LENGTH]
 
 
-def model_sources(model: Model) -> dict[str, bytes]:
+def model_code(model: Forecaster) -> str:
+    own = own_code(model) if isinstance(model, Model) else ""
+    return digest([*map(code_digest, _modules(model)), own])[:KEY_LENGTH]
+
+
+def model_sources(model: Forecaster) -> dict[str, bytes]:
     """The files behind `model_code`."""
-    modules = {*imported_modules(type(model).__module__), *imported_modules(WINDOWS)}
-    return model.outside_code() | {
+    modules = {name for module in _modules(model) for name in imported_modules(module)}
+    return (model.outside_code() if isinstance(model, Model) else {}) | {
         source_path(name).relative_to(PACKAGE_PARENT).as_posix(): module_source(name)
         for name in sorted(modules)
     }
 
 
-def evaluation_code() -> str:
+def _modules(model: Forecaster) -> list[str]:
+    """What is imported needs no fit, and its key has the values that were read."""
+    return [type(model).__module__, TASK] if isinstance(model, Model) else [TASK]
+
+
+def scoring_code() -> str:
+    return code_digest("rollcast.evaluation.run")[:KEY_LENGTH]
+
+
+def report_code() -> str:
     pages = sorted((source_path("rollcast.report").parent / "page").glob("*.*"))
     assets = [path.read_text(encoding="utf-8") for path in pages if path.suffix != ".py"]
     return digest([code_digest("rollcast.report.run"), assets])[:KEY_LENGTH]

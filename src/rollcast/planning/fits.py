@@ -1,52 +1,28 @@
-"""A model's fits: each origin's window, checked, and the key that stands for it."""
+"""A model's fits: each origin's window, checked."""
 
-import hashlib
 from collections.abc import Iterator
 
-from rollcast.data.transforms import periods_lost
 from rollcast.data.vintages import REVISED
 from rollcast.errors import InputError
-from rollcast.fingerprint import digest
 from rollcast.inputs.checks import refuse_constant
 from rollcast.inputs.sample import Sample
 from rollcast.models.base import Model
-from rollcast.planning.code import library_versions
-from rollcast.planning.plan import KEY_LENGTH, Fit, PlannedModel
-from rollcast.store.formats import DRAW_FORMAT
-from rollcast.study.schema import Study
+from rollcast.planning.plan import Fit, PlannedModel
 
 
-def plan_fits(
-    label: str, model: Model, planned: PlannedModel, study: Study, sample: Sample
-) -> Iterator[Fit]:
-    periods, build = sample.periods.astype(str).tolist(), build_digest(planned)
+def plan_fits(label: str, model: Model, planned: PlannedModel, sample: Sample) -> Iterator[Fit]:
+    """With no keys yet."""
+    periods, current = sample.periods.astype(str).tolist(), max(sample.origins)
     for variable in [None] if model.is_multivariate else planned.targets:
         series, targets = planned.series_for(variable)
-        transforms = [(name, sample.transforms[name]) for name in series]
-        lost = {name: periods_lost(how, sample.periods) for name, how in transforms}
-        shared = [planned.settings, DRAW_FORMAT, study.horizons, study.seed, transforms, targets]
-        base = digest(shared)
         for origin, date in sample.origins.items():
             first, last = _window(model, planned.window, sample, series, origin)
             span, vintage = (periods[first], periods[last]), sample.vintages[date]
             sample.refuse_gaps(origin, series, first, last)
-            inputs = hashlib.sha256(" ".join([base, periods[origin], *span, date]).encode())
             for name in targets:  # a constant predictor is merely idle
                 refuse_constant(vintage.data[name][first : last + 1], name, *span)
-            for name in series:
-                # Published values, since logarithms differ in the last bit between CPUs.
-                inputs.update(vintage.published[name][first - lost[name] : last + 1].data)
-            keys = fit_keys(inputs.hexdigest(), build)
-            yield Fit(label, periods[origin], *keys, *span, date, variable)
-
-
-def build_digest(planned: PlannedModel) -> str:
-    return digest([planned.code, library_versions()])
-
-
-def fit_keys(inputs: str, build: str) -> tuple[str, str]:
-    """A fit's key, and the part of it that an upgrade leaves alone."""
-    return digest([inputs[:KEY_LENGTH], build])[:KEY_LENGTH], inputs[:KEY_LENGTH]
+            is_current = origin == current and bool(planned.current_settings)
+            yield Fit(label, periods[origin], "", "", *span, date, variable, is_current)
 
 
 def _window(

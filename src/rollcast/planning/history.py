@@ -1,6 +1,7 @@
 """A study's folder of results: its append-only log of runs, their tags, and its lock."""
 
 import json
+import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -51,15 +52,46 @@ class History:
             raise InputError(f"{self.folder} has no run {name}. {hint}")
         return Plan.read(self.folder / plan_path(matches[0]))
 
+    def stopped_runs(self) -> set[str]:
+        """Those that have not finished since they last started."""
+        runs = set()
+        for event in self.events("started", "finished"):
+            if event["event"] == "started":
+                runs.add(event["run"])
+            else:
+                runs -= {event["run"], event.get("planned_as")}
+        return runs
+
+    def study_file(self) -> Path | None:
+        """The one that was last run here, if that is on record."""
+        events = self.events("opened")
+        return self._from_folder(events[-1]["file"]) if events else None
+
+    def record_study_file(self, run: str, path: Path) -> None:
+        if self.study_file() != path.resolve():  # relative, so that both can be moved
+            self.record("opened", run, file=os.path.relpath(path.resolve(), self.folder.resolve()))
+
+    def latest_by_study_file(self) -> dict[Path | None, str]:
+        latest, file = {}, None
+        for event in self.events("opened", "finished"):
+            if event["event"] == "opened":
+                file = self._from_folder(event["file"])
+            else:
+                latest[file] = event["run"]
+        return latest
+
+    def _from_folder(self, name: str) -> Path:
+        return (self.folder / name).resolve()
+
     def seconds_a_fit(self, plan: Plan) -> dict[str, float]:
         """As last measured for a model with the same settings, or else as guessed."""
-        seconds = {label: model.seconds for label, model in plan.models.items()}
-        for event in [event for event in self.events("finished") if event["seconds"]][-1:]:
-            old = self.plan(event["run"]).models
-            for label in event["seconds"].keys() & seconds.keys():
-                if old[label].settings == plan.models[label].settings:
-                    seconds[label] = event["seconds"][label]
-        return seconds
+        measured: dict[str, float] = {}
+        for event in reversed(self.events("finished")):
+            if labels := (event["seconds"].keys() & plan.models.keys()) - measured.keys():
+                old = self.plan(event["run"]).models
+                same = [name for name in labels if old[name].settings == plan.models[name].settings]
+                measured |= {label: event["seconds"][label] for label in same}
+        return {label: measured.get(label, model.seconds) for label, model in plan.models.items()}
 
     def lock(self) -> FileLock:
         """The system frees this lock when its process ends, so a crash leaves none behind."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,20 +14,24 @@ from rollcast.data.numbers import EMPTY
 from rollcast.data.panel import read_panel
 from rollcast.data.periods import parse_period
 from rollcast.errors import InputError, about
-from rollcast.fingerprint import digest
 from rollcast.inputs.sample import Sample
 from rollcast.models.base import Forecast
 from rollcast.models.imported import Imported
-from rollcast.planning.fits import build_digest, fit_keys
 from rollcast.planning.plan import Fit, PlannedModel
-from rollcast.store.formats import DRAW_FORMAT
 
 NEEDED = {"origin", "horizon", "value"}
 
 
+class Imports(NamedTuple):
+    """One origin's forecasts."""
+
+    forecast: Forecast
+    digest: str
+
+
 def import_fits(
     label: str, model: Imported, planned: PlannedModel, path: Path, sample: Sample, horizons: int
-) -> dict[Fit, Forecast]:
+) -> dict[Fit, Imports]:
     """One for each of the study's origins that the file has. Its other rows are passed over."""
     read = _read_columns if model.columns else _read_rows
     rows = read(model, path, frequency_of(sample.periods))
@@ -45,18 +50,13 @@ def import_fits(
             raise InputError(f"{model.path}: at {period}, some draws lack a horizon or variable.")
         given = table.reindex(columns=cells).to_numpy().reshape(1, len(table), -1, horizons)
         transforms = [sample.transforms[name] for name in planned.targets]
-        shared = [planned.settings, DRAW_FORMAT, planned.targets, transforms, period, date]
-        inputs = hashlib.sha256(
-            digest(shared).encode() + np.nan_to_num(given, nan=np.inf).tobytes()
-        )
-        for name in planned.targets:  # its file keeps their last levels
-            inputs.update(np.nan_to_num(sample.vintages[date].published[name][: origin + 1]).data)
-        keys = fit_keys(inputs.hexdigest(), build_digest(planned))
         value = _in_study_units(given, model.units, transforms, periods_per_year(sample.periods))
         unknown = np.full_like(value, np.nan), np.full_like(value, np.inf)
-        fits[Fit(label, period, *keys, period, period, date, None)] = Forecast(
-            value, value, *unknown
-        )
+        # Conversions differ in the last bit between CPUs, so their result is hashed rounded.
+        numbers = (np.nan_to_num(x, nan=np.inf).tobytes() for x in (given, value.astype("f4")))
+        fit = Fit(label, period, "", "", period, period, date, None)
+        digest = hashlib.sha256(b"".join(numbers)).hexdigest()
+        fits[fit] = Imports(Forecast(value, value, *unknown), digest)
     return fits
 
 

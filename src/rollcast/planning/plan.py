@@ -1,7 +1,7 @@
 """The frozen plan: all that a run's jobs need to know. It imports nothing heavy."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -25,6 +25,7 @@ class Fit(NamedTuple):
     last: str  # period of the window: the origin, unless a vintage ends early
     vintage: str  # empty for revised data
     variable: str | None  # the one series of a univariate fit
+    is_current: bool = False  # whether it has its model's settings for the current forecast
 
     @property
     def file_name(self) -> str:
@@ -33,6 +34,15 @@ class Fit(NamedTuple):
     @property
     def path(self) -> str:
         return f"draws/{self.model}/{self.file_name}"
+
+    @property
+    def posterior_path(self) -> str:
+        return f"posteriors/{self.model}/{self.origin}-{self.key}.npz"
+
+    @property
+    def renamed_path(self) -> str:
+        """Marks a fit that is done, but under another key, since it read its user's files."""
+        return f"batches/{self.key}.renamed"
 
     @property
     def log_path(self) -> str:
@@ -52,7 +62,26 @@ class PlannedModel:
     code: str  # digest of the code that fits it
     compiled: bool
     seconds: float  # a guess at one fit's cost, like the next
-    megabytes: int
+    megabytes: int  # of memory
+    # Format 1 had none of the rest.
+    disk_megabytes: float = 0  # a fit
+    libraries: dict[str, str] = field(default_factory=dict)
+    current_settings: dict[str, Any] = field(default_factory=dict)  # where they differ
+    current_effort: float = 1  # over a backtest fit's
+    tables: dict[str, Any] = field(default_factory=dict)  # what each holds, and its columns
+    own_code: str = ""  # for a user's model, a digest of its function's file
+    own_files: dict[str, str] = field(default_factory=dict)  # digests of the others that it read
+
+    @property
+    def is_imported(self) -> bool:
+        return bool(self.settings["type"] == "imported")
+
+    def key_for(self, inputs: str) -> str:
+        return digest([inputs, self._build])[:KEY_LENGTH]
+
+    @cached_property
+    def _build(self) -> str:
+        return digest([self.code, self.libraries])
 
     def series_for(self, variable: str | None) -> tuple[list[str], list[str]]:
         """The series that a fit sees, and its targets. A univariate fit names its one."""
@@ -73,6 +102,7 @@ class Scoring:
     thresholds: dict[str, float]
     figures: list[str]  # variables
     code: str
+    unscored_origin: str = ""  # the current forecast's, if `origins.every` passes over it
 
 
 @dataclass(frozen=True)
@@ -93,6 +123,7 @@ class Plan:
     kept_code: list[str]  # digests of the older code behind fits that the study keeps
     scoring: Scoring
     notes: list[str]
+    report_code: str = ""
     format: int = RUN_FORMAT
 
     def to_json(self) -> str:
@@ -106,16 +137,32 @@ class Plan:
                 raise InputError(f"{path} is from a later rollcast. Upgrade to read it.")
             models = {label: PlannedModel(**model) for label, model in stored["models"].items()}
             fits, scoring = [Fit(*fit) for fit in stored["fits"]], Scoring(**stored["scoring"])
-            return cls(**stored | {"models": models, "fits": fits, "scoring": scoring})
+            plan = cls(**stored | {"models": models, "fits": fits, "scoring": scoring})
         except InputError:
             raise
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{path} cannot be read as a plan: {error}") from error
+        vars(plan)["key"] = path.stem  # as it was worked out in the plan's own format
+        return plan
 
     @cached_property
     def key(self) -> str:
         """Names the run."""
         return digest(self.to_json())[:KEY_LENGTH]
+
+    def for_scoring(self) -> Self:
+        """All that scoring is handed. Two runs that agree on it have the same tables."""
+        costs: dict[str, Any] = {"seconds": 0, "megabytes": 0, "disk_megabytes": 0}
+        models = {
+            label: replace(model, **costs, current_effort=1, tables={})
+            for label, model in self.models.items()
+        }
+        words: dict[str, Any] = {"study_text": "", "sources": [], "notes": [], "report_code": ""}
+        return replace(self, **words, models=models, scoring=replace(self.scoring, figures=[]))
+
+    @cached_property
+    def scores_key(self) -> str:
+        return self.for_scoring().key
 
     @cached_property
     def fits_by_model(self) -> dict[str, dict[str, Fit]]:
@@ -154,7 +201,7 @@ class Plan:
         return {name: self.transforms[name] for name in series}, targets
 
     def missing(self, study: Path) -> list[Fit]:
-        return [fit for fit in self.fits if not (study / fit.path).exists()]
+        return [fit for fit in self.fits if not is_done(fit, study)]
 
     def failed(self, study: Path) -> list[Fit]:
         return [fit for fit in self.missing(study) if (study / fit.log_path).exists()]
@@ -178,6 +225,16 @@ class Plan:
         codes = {model.code for model in self.models.values()} | set(self.kept_code)
         return sorted(map(code_path, codes))
 
+    @property
+    def own_file_paths(self) -> list[str]:
+        """Of which only those exist that were files, and small enough to copy."""
+        files = {pair for model in self.models.values() for pair in model.own_files.items()}
+        return sorted(own_file_path(name, contents) for name, contents in files)
+
+
+def is_done(fit: Fit, study: Path) -> bool:
+    return (study / fit.path).exists() or (study / fit.renamed_path).exists()
+
 
 def plan_path(run: str) -> str:
     return f"plans/{run}.json"
@@ -185,3 +242,9 @@ def plan_path(run: str) -> str:
 
 def code_path(code: str) -> str:
     return f"code/{code}.zip"
+
+
+def own_file_path(name: str, contents: str) -> str:
+    """A file that is not Python may be data, which an export must be able to leave out."""
+    stem = digest([name, contents])[:KEY_LENGTH]
+    return code_path(stem if name.endswith(".py") else f"{stem}.data")

@@ -9,20 +9,24 @@ import pandas as pd
 from rollcast.data.frequencies import frequency_of
 from rollcast.data.vintages import REVISED
 from rollcast.errors import InputError, about, some
-from rollcast.inputs.sample import Sample, find_names, select_sample
+from rollcast.inputs.sample import Sample, select_sample
 from rollcast.inputs.sources import Sources, When
-from rollcast.models.base import Forecast
+from rollcast.models.base import Forecast, Model
 from rollcast.models.imported import Imported
-from rollcast.planning.code import library_versions, model_code, model_sources
+from rollcast.planning.code import SCORING_LIBRARIES, library_versions, model_sources, report_code
 from rollcast.planning.fits import plan_fits
 from rollcast.planning.history import History
-from rollcast.planning.imports import import_fits
-from rollcast.planning.plan import Fit, Plan, PlannedModel
+from rollcast.planning.imports import Imports, import_fits
+from rollcast.planning.keys import Tasks
+from rollcast.planning.models import plan_model
+from rollcast.planning.own_files import following_records
+from rollcast.planning.plan import Fit, Plan
 from rollcast.planning.scoring import plan_scoring
+from rollcast.planning.upgrades import keep_fits
+from rollcast.redaction import without_secrets
 from rollcast.store.snapshots import snapshot_digest
 from rollcast.study.file import read_study
 from rollcast.study.grids import Variant, expand_grids
-from rollcast.study.schema import Study
 
 MAX_FITS = 1_000_000
 
@@ -44,25 +48,26 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
     with about(path):
         variants = expand_grids(study.models, path.parent)
         sample = select_sample(study, sources.vintages(study.data))
-        if len(variants) * len(sample.origins) > MAX_FITS:
-            raise InputError(f"it has over {MAX_FITS:,} fits. Split it into several studies.")
-        models, fits, imported = {}, list[Fit](), dict[Fit, Forecast]()
+        _refuse_too_many_fits(variants, sample)
+        models, fits, imported = {}, list[Fit](), dict[Fit, Imports]()
         for label, variant in variants.items():
             with about(f"models.{label}"):
                 model = variant.model
-                planned = models[label] = _plan_model(variant, study, sample)
-                if isinstance(model, Imported):
+                planned = models[label] = plan_model(variant, study, sample)
+                if isinstance(model, Model):
+                    fits += plan_fits(label, model, planned, sample)
+                elif isinstance(model, Imported):
                     file = sources.get(model.path)
                     found = import_fits(label, model, planned, file, sample, study.horizons)
                     fits, imported = [*fits, *found], imported | found
-                else:
-                    fits += plan_fits(label, model, planned, study, sample)
         _refuse_gaps_in_outcomes(sample)
-        scoring = plan_scoring(study, sample, models, sources)
+        scoring = plan_scoring(study, sample, variants, models, sources)
         vintages = {label: vintage.raw for label, vintage in sample.vintages.items()}
+        notes = sample.notes + _vintage_notes(sample) + sources.notes
+        libraries = {name for model in models.values() for name in model.libraries}
         plan = Plan(
             name=study.name,
-            study_text=text,
+            study_text=without_secrets(text),
             sources=sources.records,
             snapshot=snapshot_digest(vintages),
             frequency=frequency_of(sample.periods),
@@ -73,42 +78,33 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
             seed=study.seed,
             models=models,
             fits=fits,
-            libraries=library_versions(),
+            libraries=library_versions((*libraries, *SCORING_LIBRARIES)),
             kept_code=[],
             scoring=scoring,
-            notes=sample.notes + _vintage_notes(sample) + sources.notes,
+            notes=[without_secrets(note) for note in notes],
+            report_code=report_code(),
         )
+        tasks = Tasks(plan, vintages)
+        keyed = {f: tasks.keyed(f, imported[f].digest if f in imported else None) for f in fits}
+        plan = replace(plan, fits=list(keyed.values()))
+        plan = following_records(Tasks(plan, vintages), plan.fits, results, path.parent)
         with about("keep_fits"):
             for run in study.keep_fits:
-                plan = _keep_fits(plan, History(results / study.name), run)
-    code = {models[label].code: variant.model for label, variant in variants.items()}
-    return Planned(plan, path, vintages, {k: model_sources(m) for k, m in code.items()}, imported)
+                plan = keep_fits(plan, History(results / study.name), run)
+    by_code = {models[label].code: variant.model for label, variant in variants.items()}
+    code = {key: model_sources(model) for key, model in by_code.items()}
+    forecasts = {keyed[fit]: found.forecast for fit, found in imported.items()}
+    return Planned(plan, path, vintages, code, forecasts)
 
 
-def _plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
-    model, known = variant.model, list(sample.transforms)
-    with about("series"):
-        series = find_names(model.series or known, known, "data.series")
-    targets = [name for name in sample.targets if name in series]
-    if not targets:
-        raise InputError(f"series: it holds no target. Add one of {some(sample.targets)}.")
-    # The fits' own dates and series stand for these, so that equal fits get equal keys.
-    settings = model.model_dump(mode="json", exclude={"series", "window", "grid"})
-    window = model.window or study.window
-    periods = window if isinstance(window, int) else max(sample.origins) + 1 - sample.start
-    size, stored = (len(series), len(targets)) if model.is_multivariate else (1, 1)
-    cost, cells = model.cost(periods, size), stored * study.horizons
-    return PlannedModel(
-        settings=settings,
-        grid=variant.grid,
-        window=window,
-        series=series if model.is_multivariate else targets,
-        targets=targets,
-        code=model_code(model),
-        compiled="numba" in model.libraries,
-        seconds=round(cost.seconds, 3),
-        megabytes=round(450 + cost.megabytes + 160 * model.stored_draws() * cells / 2**20),
-    )
+def _refuse_too_many_fits(variants: dict[str, Variant], sample: Sample) -> None:
+    at_an_origin = 0
+    for model, _ in variants.values():
+        fits_each_target = isinstance(model, Model) and not model.is_multivariate
+        targets = min(len(sample.targets), len(model.series or sample.targets))
+        at_an_origin += targets if fits_each_target else 1
+    if at_an_origin * len(sample.origins) > MAX_FITS:
+        raise InputError(f"it has over {MAX_FITS:,} fits. Split it into several studies.")
 
 
 def _refuse_gaps_in_outcomes(sample: Sample) -> None:
@@ -134,25 +130,3 @@ def _vintage_notes(sample: Sample) -> list[str]:
         ],
     }
     return [f"Some vintages {what}: {some(dates)}." for what, dates in notes.items() if dates]
-
-
-def _keep_fits(plan: Plan, history: History, run: str) -> Plan:
-    """Let a run's fits stand in for those that differ only in code or libraries."""
-    old = history.plan(run)
-    stored = {fit.inputs: fit for fit in old.fits if (history.folder / fit.path).exists()}
-    stored = {
-        fit.inputs: stored[fit.inputs]
-        for fit in plan.fits
-        if fit.inputs in stored
-        and stored[fit.inputs].key != fit.key
-        and plan.models[fit.model].settings["type"] != "imported"
-    }
-    if not stored:
-        return plan
-    code = {old.models[fit.model].code for fit in stored.values()}
-    return replace(
-        plan,
-        fits=[fit._replace(key=stored.get(fit.inputs, fit).key) for fit in plan.fits],
-        kept_code=sorted({*plan.kept_code, *old.kept_code, *code}),
-        notes=[*plan.notes, f"{len(stored)} fits are kept from run {old.key}, on older code."],
-    )

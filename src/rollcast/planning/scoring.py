@@ -11,16 +11,22 @@ from rollcast.data.transforms import resolve_transform
 from rollcast.errors import InputError, about
 from rollcast.inputs.sample import Sample, find_names
 from rollcast.inputs.sources import Sources
-from rollcast.models.registry import parse_model
-from rollcast.planning.code import evaluation_code
+from rollcast.models.base import Model
+from rollcast.models.naive import Mean
+from rollcast.planning.code import scoring_code
 from rollcast.planning.plan import WHOLE, PlannedModel, Scoring
+from rollcast.study.grids import Variant
 from rollcast.study.schema import Study
 
 MOST_DRAWN = 6  # by default, since each variable's figures take seconds
 
 
 def plan_scoring(
-    study: Study, sample: Sample, models: dict[str, PlannedModel], sources: Sources
+    study: Study,
+    sample: Sample,
+    variants: dict[str, Variant],
+    models: dict[str, PlannedModel],
+    sources: Sources,
 ) -> Scoring:
     pools, quantities = _pools(study, models), _quantities(study, sample)
     with about("baseline"):
@@ -36,13 +42,14 @@ def plan_scoring(
         release=study.data.release,
         recessions=_recessions(study.data.recessions, sample, sources),
         baselines=baselines,
-        nested=_nested(study, models, baselines[0]),
+        nested=_nested(study, variants, baselines[0]),
         pools=pools,
         quantities=quantities,
         subsamples=_subsamples(study, frequency_of(sample.periods)),
         thresholds=thresholds,
         figures=figures,
-        code=evaluation_code(),
+        code=scoring_code(),
+        unscored_origin=_unscored_origin(study, sample),
     )
 
 
@@ -50,17 +57,28 @@ def _one(name: str, known: list[str], among: str) -> str:
     return find_names([name], known, among)[0]
 
 
-def _nested(study: Study, models: dict[str, PlannedModel], baseline: str) -> list[str]:
+def _unscored_origin(study: Study, sample: Sample) -> str:
+    """The tests need origins that are evenly spaced."""
+    first = parse_period(study.origins.first, frequency_of(sample.periods))
+    last = sample.periods[max(sample.origins)]
+    return str(last) if (last - first).n % study.origins.every else ""
+
+
+def _nested(study: Study, variants: dict[str, Variant], baseline: str) -> list[str]:
     if study.nested is not None:
         with about("nested"):
-            return find_names(study.nested, list(models), "the models")
-    if baseline not in models or models[baseline].settings["type"] != "mean":
+            return find_names(study.nested, list(variants), "the models")
+    if baseline not in variants or not isinstance(variants[baseline].model, Mean):
         return []
-    return [label for label in models if parse_model(models[label].settings).nests_a_mean()]
+    return [
+        label
+        for label, (model, _) in variants.items()
+        if isinstance(model, Model) and model.nests_a_mean()
+    ]
 
 
 def _pools(study: Study, models: dict[str, PlannedModel]) -> dict[str, dict[str, Any]]:
-    fitted = [label for label, model in models.items() if model.settings["type"] != "imported"]
+    fitted = [label for label, model in models.items() if not model.is_imported]
     pools = {}
     for label, pool in study.pools.items():
         with about(f"pools.{label}"):

@@ -1,7 +1,6 @@
 """Draw and save a run's figures."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,10 +34,11 @@ class Drawn(NamedTuple):
     section: str
     variable: str | None
     title: str
+    place: int  # in the report
 
 
-def write_figures(run: Run, folder: Path, share: int, shares: int) -> dict[int, list[Drawn]]:
-    """One share of the drawing, by each task's place in the report."""
+def write_figures(run: Run, folder: Path, share: int, shares: int) -> list[Drawn]:
+    """One share of the drawing."""
     tasks: list[tuple[str | None, str, str, Named]] = [
         (variable, f"{stem}-", section, draw(run, variable))  # a generator: nothing is drawn yet
         for variable, stem in file_stems(run.plan.scoring.figures).items()
@@ -46,12 +46,12 @@ def write_figures(run: Run, folder: Path, share: int, shares: int) -> dict[int, 
         for draw in drawers
     ]
     tasks.append((None, "", "fits", evidence_figures.pool_weights(run)))
-    drawn = defaultdict(list)
+    drawn = []
     with mpl.rc_context(STYLE):
         for place, (variable, prefix, section, figures) in list(enumerate(tasks))[share::shares]:
             for name, figure in figures:
                 save_figure(figure, folder / f"{prefix}{name}")
-                drawn[place].append(Drawn(prefix + name, section, variable, figure.get_suptitle()))
+                drawn.append(Drawn(prefix + name, section, variable, figure.get_suptitle(), place))
     return drawn
 
 

@@ -85,11 +85,11 @@ def _ranking(plan: Plan, standings: Standings, among: str) -> Iterator[str]:
         return
     if best == baseline:
         yield f"No model has a lower {loss} than the baseline, {baseline}, {sample}."
+    elif baseline in rows.index:
+        gain = f"{1 - rows['ratio'][best]:.1%} below that of {baseline}"
+        yield f"{among}{best} has the lowest {loss} {sample}, {gain}."
     else:
-        gain = (
-            f", {1 - rows['ratio'][best]:.1%} below {baseline}'s" if baseline in rows.index else ""
-        )
-        yield f"{among}{best} has the lowest {loss} {sample}{gain}."
+        yield f"{among}{best} has the lowest {loss} {sample}."
     if not standings.is_conclusive:
         yield "That is too few origins to tell skill from luck over these horizons."
         return

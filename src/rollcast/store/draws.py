@@ -18,6 +18,7 @@ from rollcast.store.atomic import atomically
 from rollcast.store.formats import DRAW_FORMAT
 
 MEASURES = ("value", "location", "scale", "dof")
+LARGEST_ROUNDING, SPREAD_DRAWS = 1e-4, 20  # as a share of the range of that many draws
 _LINEAGE, _DIGEST = b"rollcast.lineage", b"rollcast.sha256"
 _TRACES, _TABLE = b"rollcast.traces", b"rollcast.table."
 
@@ -33,13 +34,25 @@ class StoredFit:
 
     def as_table(self) -> pa.Table:
         chain, draw, variable, step = np.indices(self.forecast.value.shape, np.int32).reshape(4, -1)
+        dtype = _float_type(self.forecast)
         return pa.table({
             "chain": chain,
             "draw": draw,
             "variable": pa.DictionaryArray.from_arrays(variable, self.lineage["targets"]),
             "horizon": step + np.int32(self.lineage["first_horizon"]),
-            **{name: getattr(self.forecast, name).astype(np.float32).ravel() for name in MEASURES},
+            **{name: getattr(self.forecast, name).astype(dtype).ravel() for name in MEASURES},
         })  # fmt: skip
+
+
+def _float_type(forecast: Forecast) -> type:
+    """Single precision, unless its rounding would show beside the spread of the draws."""
+    if forecast.value.dtype == np.float32:
+        return np.float32
+    paths = forecast.value.reshape(-1, forecast.value[0, 0].size)
+    low, high = np.sort(paths[:SPREAD_DRAWS], axis=0)[[0, -1]]
+    single = np.finfo(np.float32)
+    rounding = np.maximum(single.eps * np.abs(high), single.tiny)
+    return np.float64 if np.any(rounding > LARGEST_ROUNDING * (high - low)) else np.float32
 
 
 def write_draws(path: Path, forecast: Forecast, lineage: dict[str, Any]) -> None:
@@ -103,7 +116,7 @@ def read_draws(path: Path, key: str) -> StoredFit:
 
 def _embed(frame: pd.DataFrame) -> bytes:
     """A small table as an Arrow stream, in base64 since Parquet's metadata is text."""
-    table, sink = pa.table({name: frame[name] for name in frame}), pa.BufferOutputStream()
+    table, sink = pa.table({str(name): frame[name] for name in frame}), pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
     with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
         stream.write_table(table)

@@ -1,4 +1,4 @@
 """Versions of the stored formats, which docs/results.md describes."""
 
-DRAW_FORMAT = 1
+DRAW_FORMAT = 2
 RUN_FORMAT = 2

@@ -11,7 +11,9 @@ from rollcast.fingerprint import digest, file_digest
 from rollcast.store.atomic import atomically, write_text
 from rollcast.store.formats import RUN_FORMAT
 
-MANIFEST, REPORT = "manifest.json", "report.html"
+# The file that each stage of a run writes last, in the order of the stages.
+SCORES, FIGURE_LIST = "scores.parquet", "figures.json"
+REPORT, MANIFEST = "report.html", "manifest.json"
 # The report prints the digest that covers it, so it is hashed with this in the digest's place.
 BLANK = "0" * 64
 

@@ -1,5 +1,7 @@
 """Read a study file, and say in a line what is wrong with it."""
 
+import math
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +9,12 @@ from charset_normalizer import from_path
 from pydantic import ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.nodes import CollectionNode
 
 from rollcast.errors import InputError, about
 from rollcast.study.schema import Study
 
-MAX_KILOBYTES = 500
+MAX_KILOBYTES, MAX_VALUES = 500, 250_000
 NAME = "use only letters, digits, _, - and . in a name"
 FORMS = dict.fromkeys(["fred_qd", "fred_md"], "write the vintage like 2026-02")
 FORMS["function"] = "write it like my_model.py:forecast"
@@ -25,16 +28,17 @@ def read_study(path: Path) -> tuple[Study, str]:
         if path.stat().st_size > MAX_KILOBYTES * 1024:
             raise InputError(f"it is over the limit of {MAX_KILOBYTES} kB for a study file.")
         text = str(from_path(path).best() or "")
-        document = _parse(text)
+        document = parse_yaml(text)
         try:
             return Study.model_validate(document, context={"folder": path.parent}), text
         except ValidationError as error:
             raise InputError(explain(error, document)) from None
 
 
-def _parse(text: str) -> CommentedMap:
+def parse_yaml(text: str) -> CommentedMap:
     try:
-        document = YAML().load(text)
+        is_too_large = "*" in text and _values_under(YAML().compose(text), {}) > MAX_VALUES
+        document = None if is_too_large else YAML().load(text)
     except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = str(getattr(error, "problem", None) or error).splitlines()[0][:200]
@@ -42,9 +46,24 @@ def _parse(text: str) -> CommentedMap:
         raise InputError(
             f"{place}not valid YAML: {problem}. Indent with spaces, and close each bracket."
         ) from None
+    if is_too_large:
+        raise InputError(f"its YAML aliases stand for over {MAX_VALUES:,} values. Use fewer.")
     if not isinstance(document, CommentedMap):
         raise InputError("a study file holds the keys name, data, origins and models.")
     return document
+
+
+def _values_under(node: Any, counted: dict[int, float]) -> float:
+    """With aliases written out, and long text counted by its length. Each node is visited once."""
+    if id(node) not in counted:
+        counted[id(node)] = math.inf  # for an alias inside its own anchor
+        if isinstance(node, CollectionNode):
+            pairs = (item if isinstance(item, tuple) else [item] for item in node.value)
+            inside = sum(_values_under(child, counted) for child in chain.from_iterable(pairs))
+        else:
+            inside = len(node.value) // 20 if node else 0
+        counted[id(node)] = 1 + inside
+    return counted[id(node)]
 
 
 def explain(error: ValidationError, document: dict[str, Any]) -> str:
@@ -53,8 +72,8 @@ def explain(error: ValidationError, document: dict[str, Any]) -> str:
     keys, line = problems[0][0]
     messages = dict.fromkeys(_reword(problem) for place, problem in problems if place[0] == keys)
     message = ", or ".join(messages).replace(", or should be", ", or").removesuffix(".")
-    place = [f"line {line}"] * bool(line) + [".".join(keys)] * bool(keys)
-    return ": ".join([*place, message + "." * (not message.endswith("?"))])
+    sentence = message if message.endswith("?") else f"{message}."
+    return ": ".join(filter(None, [f"line {line}" if line else "", ".".join(keys), sentence]))
 
 
 def _locate(problem: Any, document: Any) -> tuple[list[str], int]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, create_model
 
-from rollcast.models.base import Model
+from rollcast.models.base import Forecaster
 from rollcast.models.registry import MODEL_TYPES
 from rollcast.study.schema import Data, Name, Origins, Pool, Quantity, Series, Study, Subsample
 
@@ -34,7 +34,7 @@ def settings_of(block: type[BaseModel]) -> list[tuple[str, str, str]]:
     """Each key, its default and its meaning."""
     schemas, rows = block.model_json_schema()["properties"], []
     for name, field in block.model_fields.items():
-        is_shared = issubclass(block, Model) and (name in SHARED) != (block is Model)
+        is_shared = issubclass(block, Forecaster) and (name in SHARED) != (block is Forecaster)
         if name != "type" and not is_shared:
             default = "required" if field.is_required() else _typed(schemas[name].get("default"))
             choices = ", ".join(schemas[name].get("enum", []))
@@ -50,7 +50,9 @@ def _typed(value: Any) -> str:
 
 def reference_page() -> str:
     blocks = (
-        BLOCKS | {"Each of `models`": Model} | {f"`type: {k}`": v for k, v in MODEL_TYPES.items()}
+        BLOCKS
+        | {"Each of `models`": Forecaster}
+        | {f"`type: {k}`": v for k, v in MODEL_TYPES.items()}
     )
     lines = [
         "# Study file reference",

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from rollcast.data.options import Reading, Texts
-from rollcast.models.base import Model
-from rollcast.models.registry import parse_model
+from rollcast.models.base import Forecaster
+from rollcast.models.registry import parse_forecaster
 from rollcast.settings import Settings
 
 # Names become folders, so they are plain.
@@ -16,7 +16,8 @@ Period = Annotated[str, BeforeValidator(str, json_schema_input_type=str | int)]
 Names = Texts
 Month = Annotated[str, Field(pattern=r"^\d{4}-\d\d$")]
 AnyModel = Annotated[
-    SerializeAsAny[Model], BeforeValidator(lambda given, info: parse_model(given, **info.context))
+    SerializeAsAny[Forecaster],
+    BeforeValidator(lambda given, info: parse_forecaster(given, **info.context)),
 ]
 
 
@@ -91,7 +92,7 @@ class Origins(Settings):
     last: Period | None = None
     """By default, the last period that all series have."""
     every: int = Field(1, ge=1)
-    """Use every nth origin. The full study reuses such a pilot's fits."""
+    """Score only every nth origin, as a pilot. The current forecast is still from the last."""
 
 
 class Quantity(Settings):

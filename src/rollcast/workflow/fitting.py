@@ -1,71 +1,75 @@
-"""One fit of a frozen plan, from its window to its file."""
+"""One fit of a frozen plan, from its task to its file."""
 
 import platform
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from rollcast.data.frequencies import PER_YEAR
+from rollcast.errors import InputError
 from rollcast.fingerprint import digest
-from rollcast.models.base import Forecast, Model
-from rollcast.planning.code import exact_libraries
+from rollcast.models.base import Forecast
+from rollcast.models.registry import parse_model
+from rollcast.planning.code import exact_libraries, library_versions, model_code
+from rollcast.planning.keys import Tasks
+from rollcast.planning.own_files import record_files_read, store_copies
 from rollcast.planning.plan import Fit, Plan, plan_path
-from rollcast.planning.windows import random_stream, training_window
-from rollcast.store.draws import write_draws
+from rollcast.store.atomic import write_text
+from rollcast.store.draws import DamagedDraws, StoredFit, read_draws
+from rollcast.store.posteriors import check_posterior
 from rollcast.store.snapshots import read_snapshot
+from rollcast.workflow.site import Site
+
+CHANGED = "the code or libraries have changed since this run was planned. Run it again."
 
 
 @lru_cache(maxsize=8)
-def open_plan(study: Path, run: str) -> tuple[Plan, dict[str, pd.DataFrame]]:
+def open_plan(study: Path, run: str) -> Tasks:
     plan = Plan.read(study / plan_path(run))
-    return plan, read_snapshot(study / plan.snapshot_path, plan.frequency)
+    return Tasks(plan, read_snapshot(study / plan.snapshot_path, plan.frequency))
 
 
-def make_forecast(model: Model, plan: Plan, fit: Fit, raw: pd.DataFrame) -> Forecast:
-    window = training_window(raw, *plan.series_of(fit), fit.first, fit.last)
-    rng = random_stream(plan.seed, fit.origin, fit.variable)
-    return checked(model.fit(window, _unseen(plan, fit) + plan.horizons, rng))
+def make_fit(site: Site, fit: Fit) -> None:
+    tasks = open_plan(site.study, site.run)
+    planned, task = tasks.plan.models[fit.model], tasks.of(fit)
+    model = parse_model(task.recipe.settings, site.files)
+    forecast = task.forecast(model)
+    # Afterwards, since a model loads its code as it fits.
+    if (model_code(model), library_versions(model.libraries)) != (planned.code, planned.libraries):
+        raise InputError(CHANGED)
+    made = tasks.keyed(fit, forecast.own_files)
+    if forecast.own_files:
+        store_copies(site.study, site.files, forecast.own_files)
+        record_files_read(site.study, tasks.keyed(fit), forecast.own_files)
+    store_fit(site.study, tasks, made, forecast)
+    if made != fit:
+        write_text(site.study / fit.renamed_path, made.key)
 
 
-def checked(forecast: Forecast) -> Forecast:
-    arrays = [forecast.value, forecast.location, forecast.scale, forecast.dof]
-    if len({array.shape for array in arrays}) > 1:
-        raise ValueError("a forecast's value, location, scale and dof should have one shape")
-    largest = np.finfo(np.float32).max
-    if not all(np.all(np.abs(array) < largest) for array in arrays[:2]):
-        raise ArithmeticError("some draws are not finite. Are the series' transforms stationary?")
-    if np.any((forecast.scale <= 0) | (forecast.scale > largest) | (forecast.dof <= 2)):
-        raise ArithmeticError(
-            "a scale is not positive and finite, or degrees of freedom not above 2"
-        )
-    return forecast
+def store_fit(study: Path, tasks: Tasks, fit: Fit, forecast: Forecast) -> None:
+    model = tasks.plan.models[fit.model]
+    made = {"key": fit.key, "inputs": fit.inputs, "code": model.code, "platform": this_platform()}
+    libraries = {"libraries": exact_libraries(tuple(model.libraries))}
+    tasks.of(fit).store(forecast, study / fit.path, study / fit.posterior_path, made | libraries)
 
 
-def store_fit(study: Path, plan: Plan, fit: Fit, raw: pd.DataFrame, forecast: Forecast) -> None:
-    """Nothing in the file depends on when it was made, so a refit gives the same bytes."""
-    (transforms, targets), model = plan.series_of(fit), plan.models[fit.model]
-    # Enough published values to turn a path back into levels, yearly growth or annual averages.
-    periods = pd.period_range(
-        end=fit.last, periods=2 * PER_YEAR[plan.frequency] + 2, freq=plan.frequency
-    )
-    recent = raw.reindex(periods)
-    lineage: dict[str, Any] = {
-        **{name: value for name, value in fit._asdict().items() if name != "model"},
-        "frequency": plan.frequency,
-        "first_horizon": 1 - _unseen(plan, fit),
-        "transforms": transforms,
-        "targets": targets,
-        "last_levels": {name: [x if x == x else None for x in recent[name]] for name in targets},
-        "settings": model.settings,
-        "seed": plan.seed,
-        "code": model.code,
-        "libraries": exact_libraries(),
-        "platform": this_platform(),
-    }
-    write_draws(study / fit.path, forecast, lineage)
+def read_or_refit(site: Site, plan: Plan, fit: Fit) -> StoredFit:
+    try:
+        return _read_whole(site.study, fit)
+    except DamagedDraws as damage:
+        model = plan.models[fit.model]
+        is_kept = model.key_for(fit.inputs) != fit.key
+        if is_kept or model.is_imported:  # only planning can make these anew
+            (site.study / fit.path).unlink(missing_ok=True)
+            raise InputError(f"{damage}. It is removed: run again to replace it.") from None
+        print(f"Refitting, since {damage}.", flush=True)
+    make_fit(site, fit)
+    return _read_whole(site.study, fit)
+
+
+def _read_whole(study: Path, fit: Fit) -> StoredFit:
+    stored = read_draws(study / fit.path, fit.key)
+    if "posterior" in stored.lineage:
+        check_posterior(study / fit.posterior_path, stored.lineage["posterior"])
+    return stored
 
 
 @cache
@@ -80,8 +84,3 @@ def this_platform() -> str:
         platform.libc_ver(),
     ]
     return f"{platform.system()} {platform.machine()} {get_host_cpu_name()} {digest(cpu)[:8]}"
-
-
-def _unseen(plan: Plan, fit: Fit) -> int:
-    """Periods up to the origin that its vintage lacks."""
-    return int((pd.Period(fit.origin, plan.frequency) - pd.Period(fit.last, plan.frequency)).n)

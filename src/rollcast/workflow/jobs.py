@@ -1,91 +1,94 @@
-"""The work of each job, as a worker process does it. Jobs read only the frozen plan."""
+"""The work of each job, as a worker process does it. Jobs read only the frozen plan.
 
-import pickle
+Each imports what it needs, since the process that hands them out needs none of that.
+"""
+
 from functools import partial
-from pathlib import Path
-from typing import Any
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from rollcast.errors import InputError
-from rollcast.models.base import Window
-from rollcast.models.registry import parse_model
-from rollcast.planning.code import evaluation_code, library_versions, model_code
-from rollcast.planning.fits import build_digest, fit_keys
 from rollcast.planning.plan import Fit, Plan
-from rollcast.store.draws import DamagedDraws, StoredFit, read_draws
-from rollcast.workflow.fitting import make_forecast, open_plan, store_fit
 from rollcast.workflow.site import Site
 
-CHANGED = "the code or libraries have changed since this run was planned. Run it again."
+if TYPE_CHECKING:
+    from rollcast.evaluation.collect import Tables
+    from rollcast.report.figures import Drawn
 
 
 def run_fit(site: Site, fit: Fit) -> None:
-    plan, vintages = open_plan(site.study, site.run)
-    model = parse_model(plan.models[fit.model].settings, site.files)
-    forecast = make_forecast(model, plan, fit, vintages[fit.vintage])
-    # Afterwards, since a model loads its code as it fits.
-    if model_code(model) != plan.models[fit.model].code or library_versions() != plan.libraries:
-        raise InputError(CHANGED)
-    store_fit(site.study, plan, fit, vintages[fit.vintage], forecast)
+    from rollcast.workflow.fitting import make_fit
+
+    make_fit(site, fit)
 
 
-def scoring_share(site: Site, share: int, shares: int) -> bytes:
-    """Pickled, like the report's, so that the engine passes it on without opening it."""
-    from rollcast.report.run import collect_share
+def settle(site: Site, skip_failed: bool) -> str:
+    from rollcast.workflow.prepare import settle_plan
 
-    plan = _open_for_evaluation(site)
-    read = partial(_read_or_refit, site, plan)
-    return pickle.dumps(collect_share(site.study, plan, read, share, shares))
+    return settle_plan(site, skip_failed).key
 
 
-def finish_scoring(site: Site, shares: list[bytes]) -> None:
-    from rollcast.report.run import write_tables
+def score_share(site: Site, share: int, shares: int) -> "Tables":
+    from rollcast.evaluation.run import collect_share
+    from rollcast.workflow.fitting import read_or_refit
 
-    write_tables(site.study, _open_for_evaluation(site), list(map(pickle.loads, shares)))
-
-
-def report_share(site: Site, share: int, shares: int) -> bytes:
-    from rollcast.report.run import draw_share
-
-    return pickle.dumps(draw_share(site.study, _open_for_evaluation(site), share, shares))
+    plan = _open_for_scoring(site)
+    return collect_share(site.study, plan, partial(read_or_refit, site, plan), share, shares)
 
 
-def finish_report(site: Site, shares: list[bytes]) -> None:
+def write_scores(site: Site, shares: list["Tables"]) -> None:
+    from rollcast.evaluation.run import write_tables
+
+    write_tables(site.study, _open_for_scoring(site), shares, site.study / "runs" / site.run)
+
+
+def draw_share(site: Site, share: int, shares: int) -> list["Drawn"]:
+    from rollcast.report import run
+
+    return run.draw_share(site.study, _open_for_report(site), share, shares)
+
+
+def list_figures(site: Site, shares: list[list["Drawn"]]) -> None:
+    from rollcast.report import run
+
+    run.list_figures(site.study, _open_for_report(site), shares)
+
+
+def write_page(site: Site) -> None:
     from rollcast.report.run import write_report
 
-    write_report(site.study, _open_for_evaluation(site), list(map(pickle.loads, shares)))
+    write_report(site.study, _open_for_report(site))
 
 
 def warm_up(settings: dict[str, Any] | None) -> None:
     """Start a worker; and given a model, fill the cache of kernels by a fit that costs nothing."""
-    if not settings:
-        return
-    model = parse_model(settings).quickest()
-    rng = np.random.default_rng(0)
-    periods = pd.period_range("1900Q1", periods=model.shortest_window, freq="Q")
-    data = pd.DataFrame(rng.normal(size=(len(periods), 2)), periods, ["a", "b"])
-    model.fit(Window(data, ("a",)), 1, rng)
+    import numpy as np
+    import pandas as pd
+
+    from rollcast.models.base import Window
+    from rollcast.models.registry import parse_model
+
+    if settings:
+        model, rng = parse_model(settings).quickest(), np.random.default_rng(0)
+        periods = pd.period_range("1900Q1", periods=model.shortest_window, freq="Q")
+        data = pd.DataFrame(rng.normal(size=(len(periods), 2)), periods, ["a", "b"])
+        model.fit(Window(data, ("a",)), 1, rng)
 
 
-def _open_for_evaluation(site: Site) -> Plan:
-    plan, _ = open_plan(site.study, site.run)
-    if evaluation_code() != plan.scoring.code:
+def _open_for_scoring(site: Site) -> Plan:
+    from rollcast.planning.code import scoring_code
+    from rollcast.workflow.fitting import CHANGED, open_plan
+
+    plan = open_plan(site.study, site.run).plan
+    if scoring_code() != plan.scoring.code:
+        raise InputError(CHANGED)
+    return plan.for_scoring()
+
+
+def _open_for_report(site: Site) -> Plan:
+    from rollcast.planning.code import report_code
+    from rollcast.workflow.fitting import CHANGED, open_plan
+
+    plan = open_plan(site.study, site.run).plan
+    if report_code() != plan.report_code:
         raise InputError(CHANGED)
     return plan
-
-
-def _read_or_refit(site: Site, plan: Plan, fit: Fit) -> StoredFit:
-    path: Path = site.study / fit.path
-    try:
-        return read_draws(path, fit.key)
-    except DamagedDraws as damage:
-        model = plan.models[fit.model]
-        is_kept = fit_keys(fit.inputs, build_digest(model))[0] != fit.key
-        if is_kept or model.settings["type"] == "imported":  # only planning can make these anew
-            path.unlink(missing_ok=True)
-            raise InputError(f"{damage}. It is removed: run again to replace it.") from None
-        print(f"Refitting, since {damage}.", flush=True)
-    run_fit(site, fit)
-    return read_draws(path, fit.key)

@@ -4,8 +4,8 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from rollcast.errors import InputError
 from rollcast.planning.history import History
 from rollcast.workflow.engine import Engine
 from rollcast.workflow.failures import JobFailed
-from rollcast.workflow.site import Site
+from rollcast.workflow.limits import refuse_too_large
+from rollcast.workflow.site import Launch
 
-# Tells the Snakefile, here and in every cluster job, which frozen plans it belongs to.
+# Holds the `Launch`. A cluster job reads the Snakefile anew, with only its environment to go by.
 RUN_VARIABLE = "ROLLCAST_RUN"
 CHATTER = (
     *("Assuming unrestricted", "Building DAG", "Complete log", "Elapsed time", "Execute "),
@@ -42,36 +43,48 @@ def prepare(studies: Sequence[Path], results: Path, skip_failed: bool = False) -
     """Check every study before anything is written, then take their locks and freeze them."""
     from rollcast.workflow.prepare import freeze, plan_studies, without_failures
 
-    sites = {}
+    runs = {}
     try:
         planned = plan_studies(studies or default_studies(), results, "once")
         for study in sorted(planned, key=lambda study: study.plan.name):  # so no two runs deadlock
-            history = History(results / study.plan.name)
+            plan, history = study.plan, History(results / study.plan.name)
             history.folder.mkdir(parents=True, exist_ok=True)
             if history.is_running():
                 print(f"Waiting for another run in {history.folder} to end.", flush=True)
             _LOCKS.enter_context(history.lock())
-            frozen = without_failures(results, study) if skip_failed else study
-            freeze(results, frozen)
-            sites[study.plan.name] = [frozen.plan.key, str(study.path.parent.resolve())]
+            plan = without_failures(history.folder, plan) if skip_failed else plan
+            freeze(results, study._replace(plan=plan))
+            history.record_study_file(plan.key, study.path)
+            runs[plan.name] = (plan.key, str(study.path.parent.resolve()))
     except OSError as error:
         raise InputError(f"{error.filename or results}: {error.strerror}.") from error
-    ordered = {study.plan.name: sites[study.plan.name] for study in planned}
-    os.environ[RUN_VARIABLE] = json.dumps([str(results.resolve()), ordered])
+    in_order = {study.plan.name: runs[study.plan.name] for study in planned}
+    os.environ[RUN_VARIABLE] = json.dumps(Launch(str(results.resolve()), in_order, skip_failed))
 
 
-def open_engine(config: Mapping[str, Any]) -> Engine:
-    """For the Snakefile. Bad input ends the process with a message."""
-    try:
+def open_engine(config: Mapping[str, Any], is_on_cluster: Callable[[], bool]) -> Engine:
+    """For the Snakefile."""
+    with _ending_on_bad_input():
         if RUN_VARIABLE not in os.environ:
             given = config.get("studies") or []
             studies = [Path(study) for study in ([given] if isinstance(given, str) else given)]
             results = Path(str(config.get("results", "results")))
             prepare(studies, results, bool(config.get("skip_failed")))
-        folder, runs = json.loads(os.environ[RUN_VARIABLE])
-        sites = [Site(Path(folder, name), run, Path(files)) for name, (run, files) in runs.items()]
-        minutes = config.get("batch_minutes")
-        return Engine(Path(folder), sites, None if minutes is None else float(minutes))
+        launch, minutes = Launch(*json.loads(os.environ[RUN_VARIABLE])), config.get("batch_minutes")
+        return Engine(launch, None if minutes is None else float(minutes), is_on_cluster)
+
+
+def check_size(engine: Engine, runs_here: bool) -> None:
+    with _ending_on_bad_input():
+        for name, plan in engine.plans.items():
+            refuse_too_large(engine.results / name, plan, engine.missing(name), runs_here)
+
+
+@contextmanager
+def _ending_on_bad_input() -> Iterator[None]:
+    """With a message, where Snakemake would print a traceback."""
+    try:
+        yield
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -7,13 +7,18 @@ from pathlib import Path
 
 from rollcast.errors import InputError, some
 from rollcast.inputs.sources import When
-from rollcast.planning.plan import Fit, Plan, code_path
+from rollcast.planning.history import History
+from rollcast.planning.keys import Tasks
+from rollcast.planning.own_files import following_records, store_copies
+from rollcast.planning.plan import Plan, code_path
 from rollcast.planning.planner import Planned, plan_study
-from rollcast.store.atomic import PARTIAL, atomically, write_text
-from rollcast.store.manifest import MANIFEST, REPORT
+from rollcast.store.atomic import PARTIAL, write_text
+from rollcast.store.manifest import FIGURE_LIST, MANIFEST, REPORT
 from rollcast.store.snapshots import read_snapshot, write_snapshot
 from rollcast.store.sources import write_sources
-from rollcast.workflow.fitting import store_fit
+from rollcast.workflow.fitting import open_plan, store_fit
+from rollcast.workflow.reuse import reuse_draws, reuse_tables
+from rollcast.workflow.site import Site
 
 
 def plan_studies(paths: Sequence[Path], results: Path, download: When) -> list[Planned]:
@@ -23,27 +28,34 @@ def plan_studies(paths: Sequence[Path], results: Path, download: When) -> list[P
         name = studies[-1].plan.name
         if (other := seen.setdefault(name.casefold(), path)) != path:
             raise InputError(f"{path}: name: {other} is named {name} too. Rename one.")
+        _refuse_anothers_folder(path, studies[-1].plan, History(results / name))
     return studies
 
 
-def existing_draws(results: Path, plan: Plan) -> dict[Fit, Path]:
-    """Fits that are already on disk, under any label and in any study of the folder."""
-    by_name = {path.name: path for path in results.glob("*/draws/*/*.parquet")}
-    return {fit: by_name[fit.file_name] for fit in plan.fits if fit.file_name in by_name}
+def _refuse_anothers_folder(path: Path, plan: Plan, history: History) -> None:
+    """Files side by side, or on the same data, are taken for versions of one study."""
+    other, last = history.study_file(), history.last("opened", "finished")
+    if not other or not last or not other.exists() or other.parent == path.resolve().parent:
+        return
+    if history.plan(last).snapshot != plan.snapshot:
+        raise InputError(
+            f"{path}: name: {history.folder} holds the results of {other}, which is named "
+            f"{plan.name} too. Rename this study, or set --results. If it replaces that one, "
+            "move or rename that file."
+        )
 
 
-def without_failures(results: Path, planned: Planned) -> Planned:
+def without_failures(study: Path, plan: Plan) -> Plan:
     """Leave out the fits that have failed, on the record."""
-    plan = planned.plan
-    if not (failed := plan.failed(results / plan.name)):
-        return planned
+    if not (failed := plan.failed(study)):
+        return plan
     if len(failed) == len(plan.fits):
         raise InputError(f"{plan.name}: every fit has failed, so there is nothing to score.")
     names = some([fit.describe() for fit in failed])
     note = f"Failed fits are left out, and so are their origins from all scores: {names}."
     lost = set(failed)
     fits = [fit for fit in plan.fits if fit not in lost]
-    return planned._replace(plan=replace(plan, fits=fits, notes=[*plan.notes, note]))
+    return replace(plan, fits=fits, notes=[*plan.notes, note])
 
 
 def freeze(results: Path, planned: Planned) -> None:
@@ -59,14 +71,35 @@ def freeze(results: Path, planned: Planned) -> None:
     for code, files in planned.code.items():
         if not (study / code_path(code)).exists():
             write_sources(study / code_path(code), files)
-    write_text(study / plan.path, plan.to_json())
-    for name in (REPORT, MANIFEST):  # or a copy's new file times could reopen a sealed run
-        if (path := study / plan.run_path / name).exists():
-            path.touch()
-    for fit, found in existing_draws(results, plan).items():
-        if not (study / fit.path).exists():
-            with atomically(study / fit.path) as scratch:
-                shutil.copyfile(found, scratch)
+    for model in plan.models.values():
+        store_copies(study, planned.path.parent, model.own_files)
+    reuse_draws(results, plan)
+    tasks = Tasks(plan, planned.vintages)
     for fit, forecast in planned.imported.items():
         if not (study / fit.path).exists():
-            store_fit(study, plan, fit, planned.vintages[fit.vintage], forecast)
+            store_fit(study, tasks, fit, forecast)
+    _open_run(study, plan)
+
+
+def settle_plan(site: Site, skip_failed: bool) -> Plan:
+    """The frozen plan as its fits turned out. It is what planning would now give."""
+    tasks = open_plan(site.study, site.run)
+    renamed = [fit for fit in tasks.plan.fits if (site.study / fit.renamed_path).exists()]
+    plan = following_records(tasks, renamed, site.study.parent, site.files)
+    plan = without_failures(site.study, plan) if skip_failed else plan
+    for fit in plan.fits:
+        if not (site.study / fit.path).exists():
+            raise InputError(
+                f"a file that {fit.model} reads has changed since this run was planned. "
+                "Run it again."
+            )
+    _open_run(site.study, plan)
+    return plan
+
+
+def _open_run(study: Path, plan: Plan) -> None:
+    write_text(study / plan.path, plan.to_json())
+    reuse_tables(study, plan)
+    for name in (FIGURE_LIST, REPORT, MANIFEST):  # or a copy's file times could reopen a sealed run
+        if (path := study / plan.run_path / name).exists():
+            path.touch()

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from rollcast.errors import InputError, count, some
-from rollcast.models.registry import parse_model
 from rollcast.planning.changes import UPGRADE, Changes
-from rollcast.planning.history import History
-from rollcast.planning.plan import Fit, Plan
+from rollcast.planning.history import LATEST, History
+from rollcast.planning.own_files import edited_files
+from rollcast.planning.plan import Fit
 from rollcast.planning.planner import Planned
-from rollcast.store.snapshots import read_snapshot
-from rollcast.workflow.prepare import existing_draws, plan_studies
+from rollcast.planning.upgrades import earlier_run
+from rollcast.workflow.limits import memory_megabytes
+from rollcast.workflow.prepare import plan_studies
+from rollcast.workflow.reuse import existing_draws
 
 TOTALS = ("fits_to_run", "fits_reused", "cpu_seconds", "megabytes")
-BYTES_A_DRAW = 10  # of one variable at one horizon, compressed
 
 
 def preview(studies: Sequence[Path], results: Path) -> dict[str, Any]:
@@ -36,7 +37,11 @@ def describe_preview(found: dict[str, Any]) -> str:
             lines.append(f"  {reason['reason']}: {counts} ({some(reason['models'])})")
         if study["fits_to_run"]:
             time = timedelta(seconds=round(study["cpu_seconds"]))
-            lines.append(f"  About {time} on one core, and {study['megabytes']:.1f} MB of disk.")
+            disk, memory = study["megabytes"], study["memory_megabytes"] / 1024
+            lines.append(
+                f"  About {time} on one core, {disk:,.1f} MB of disk, "
+                f"and up to {memory:,.1f} GB of memory a core."
+            )
         lines += [f"  {note}" for note in study["notes"]]
     return "\n".join(lines)
 
@@ -46,16 +51,21 @@ def _preview_study(planned: Planned, results: Path) -> dict[str, Any]:
     existing = existing_draws(results, plan)
     pending = [fit for fit in plan.fits if fit not in existing and fit not in planned.imported]
     counts, seconds = Counter(fit.model for fit in pending), history.seconds_a_fit(plan)
+    effort = dict.fromkeys(plan.models, 0.0)  # in backtest fits
+    for fit in pending:
+        effort[fit.model] += plan.models[fit.model].current_effort if fit.is_current else 1
     models = {
         label: {
             "fits_to_run": counts[label],
             "fits_reused": len(plan.fits_by_model[label]) - counts[label],
-            "cpu_seconds": counts[label] * seconds[label],
-            "megabytes": counts[label] * _megabytes(plan, label),
+            "cpu_seconds": effort[label] * seconds[label],
+            "megabytes": counts[label] * model.disk_megabytes,
+            "memory_megabytes": model.megabytes if counts[label] else 0,
         }
-        for label in plan.models
+        for label, model in plan.models.items()
     }
-    changes, by_reason = _changes(planned, history), defaultdict[str, list[Fit]](list)
+    last_run = history.last("finished") or history.last("started") or LATEST
+    changes, by_reason = _changes(planned, history, last_run), defaultdict[str, list[Fit]](list)
     for fit in pending:
         by_reason[changes.reason_to_fit(fit) if changes else "first run"].append(fit)
     reasons = [
@@ -69,26 +79,21 @@ def _preview_study(planned: Planned, results: Path) -> dict[str, Any]:
     ]
     notes = list(plan.notes)
     if changes and any(reason.startswith(UPGRADE) for reason in by_reason):
-        notes.append(
-            f"To keep the existing fits, add this to the study: keep_fits: '{changes.old.key}'"
-        )
+        notes.append(f"To keep the existing fits, add this to the study: keep_fits: '{last_run}'")
+    if _totals(models)["memory_megabytes"] > memory_megabytes():
+        notes.append("That is more memory than this machine has, so a run here would be refused.")
     return _totals(models) | {"models": models, "reasons": reasons, "notes": notes}
 
 
-def _changes(planned: Planned, history: History) -> Changes | None:
+def _changes(planned: Planned, history: History, run: str) -> Changes | None:
     try:
-        old = history.plan(history.last("finished") or history.last("started") or "latest")
-        data = read_snapshot(history.folder / old.snapshot_path, old.frequency)
+        old, data = earlier_run(history, run)
     except InputError:
         return None
-    return Changes(old, data, planned.plan, planned.vintages)
-
-
-def _megabytes(plan: Plan, label: str) -> float:
-    model, fit = plan.models[label], next(iter(plan.fits_by_model[label].values()))
-    cells = len(plan.series_of(fit)[1]) * plan.horizons
-    return parse_model(model.settings).stored_draws() * cells * BYTES_A_DRAW / 1e6
+    edited = edited_files(old, planned.path.parent)
+    return Changes(old, data, planned.plan, planned.vintages, edited)
 
 
 def _totals(parts: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    return {name: sum(part[name] for part in parts.values()) for name in TOTALS}
+    sums = {name: sum(part[name] for part in parts.values()) for name in TOTALS}
+    return sums | {"memory_megabytes": max(part["memory_megabytes"] for part in parts.values())}

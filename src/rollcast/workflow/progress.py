@@ -2,13 +2,16 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
-from threading import Lock
+from threading import Event, Lock, Thread
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 LOG_EVERY = 15  # seconds between lines, where there is no terminal to draw a bar on
+SLOW_SECONDS, SLOW_RATIO = 60, 10  # a fit is named after that long, and that many times the usual
 Kind = tuple[str, str]  # a study, and a model in it
 
 
@@ -32,8 +35,40 @@ class FitProgress:
         )
         self.task = self.bar.add_task("fitting", total=pending.total())
         self.bar.start()
+        self.started: dict[str, tuple[Kind, float]] = {}  # of each fit under way, by its name
+        self.stopped = Event()
+        Thread(target=self._name_slow_fits, daemon=True).start()
 
-    def advance(self, model: Kind, seconds: float) -> None:
+    @contextmanager
+    def under_way(self, model: Kind, name: str, effort: float) -> Iterator[None]:
+        """`effort` is its cost over that of the model's usual fit."""
+        self.started[name] = model, time.monotonic()
+        try:
+            yield
+        finally:
+            _, started = self.started.pop(name)
+        self._advance(model, (time.monotonic() - started) / effort)
+
+    def describe_under_way(self) -> list[str]:
+        now = time.monotonic()
+        return [
+            f"{name}, for {timedelta(seconds=round(now - started))}"
+            for name, (_, started) in self.started.copy().items()
+        ]
+
+    def _name_slow_fits(self) -> None:
+        """A model that hangs would otherwise stall the run without a word."""
+        named = set()
+        while not self.stopped.wait(SLOW_SECONDS / 4):
+            with self.lock:
+                usual = self.guesses | self.typical()
+            for name, (model, started) in self.started.copy().items():
+                seconds = time.monotonic() - started
+                if name not in named and seconds > max(SLOW_SECONDS, SLOW_RATIO * usual[model]):
+                    self.console.print(f"{name} is still running after {seconds:.0f} s.")
+                    named.add(name)
+
+    def _advance(self, model: Kind, seconds: float) -> None:
         with self.lock:
             self.done[model] += 1
             self.seconds.setdefault(model, []).append(seconds)
@@ -46,6 +81,7 @@ class FitProgress:
                     self.console.print(text)
 
     def stop(self) -> None:
+        self.stopped.set()
         self.bar.live.stop()
 
     def typical(self) -> dict[Kind, float]:

@@ -8,9 +8,8 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from queue import Empty, LifoQueue
 from typing import Any
 
@@ -20,6 +19,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+Job = Callable[..., Any]
 
 
 class Workers:
@@ -30,14 +30,13 @@ class Workers:
         self._all: list[ProcessPoolExecutor] = []
         self.closed = False
 
-    def call(self, function: str, *arguments: Any) -> Any:
-        """Call "module:function" in a worker. The caller need not import that module."""
+    def call(self, function: Job, *arguments: Any) -> Any:
         try:
             return self._call(function, arguments)
         except BrokenProcessPool:  # killed from outside, perhaps: one more try on a new worker
             return self._call(function, arguments)
 
-    def map(self, function: str, tasks: Iterable[tuple[Any, ...]], cores: int) -> list[Any]:
+    def map(self, function: Job, tasks: Iterable[tuple[Any, ...]], cores: int) -> list[Any]:
         with ThreadPoolExecutor(cores) as threads:
             return list(threads.map(lambda arguments: self.call(function, *arguments), tasks))
 
@@ -46,7 +45,7 @@ class Workers:
         for worker in self._all:
             worker.shutdown(kill_workers=True)
 
-    def _call(self, function: str, arguments: tuple[Any, ...]) -> Any:
+    def _call(self, function: Job, arguments: tuple[Any, ...]) -> Any:
         if self.closed:
             raise InterruptedError("the run was stopped")
         try:
@@ -56,15 +55,12 @@ class Workers:
                 1, initializer=_start, initargs=(os.getpid(),), env=ONE_THREAD
             )
             self._all.append(worker)
-        future = worker.submit(_run, function, arguments)
-        if not isinstance(future.exception(), BrokenProcessPool):
+        future = worker.submit(function, *arguments)
+        if not isinstance(error := future.exception(), BrokenProcessPool):
             self._idle.put(worker)
+        if error and not isinstance(error, Exception):  # it would end the job's thread unseen
+            raise RuntimeError(f"it raised {error!r}") from error
         return future.result()
-
-
-def _run(function: str, arguments: tuple[Any, ...]) -> Any:
-    module, name = function.split(":")
-    return getattr(import_module(module), name)(*arguments)
 
 
 def _start(parent: int) -> None:

@@ -1,6 +1,10 @@
 """What each table and column means. Every run stores this beside its tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+
+import pandas as pd
+
+from rollcast.planning.plan import Plan
 
 TABLES = {
     "forecasts": "Every forecast, with its outcome and losses.",
@@ -16,14 +20,8 @@ TABLES = {
     "events": "Chances of events, from those forecasts' joint paths.",
     "pool_weights": "Each pool's weights at each origin.",
     "convergence": "Diagnostics of every fit.",
-    "pip": "Which predictors a tree VAR's target equations use.",
-    "fitted": "A deep GP's fit to its own window.",
     "in_sample_scores": "Scores of that fit.",
-    "warp": "A deep GP's speed of warped time, in outer length scales a period.",
-    "regimes": "A Markov switching model's chance of its lowest regime.",
     "regime_scores": "Those chances as recession calls.",
-    "estimates": "A Markov switching model's estimates.",
-    "orders": "The orders of an ARIMA model.",
 }
 COLUMNS = {
     "model": "The label of a model or pool.",
@@ -71,30 +69,24 @@ COLUMNS = {
     "ess": "The least effective sample size of a one-step mean, by its standard error.",
     "mean_error sd_error": "The largest Monte Carlo error of a predictive mean or sd, in sds.",
     "problems": "Why the fit is flagged; empty if it is not.",
-    "equation predictor lag": "A target's equation, and a lagged series in it.",
-    "pip": "The share of draws in which any tree splits on the predictor.",
-    "pip_error split_share_error": "The Monte Carlo standard error of the PIP, and of the share.",
-    "pip_spread": "The highest chain's PIP less the lowest's.",
-    "prior_pip": "The PIP that the split prior alone gives to as many splits.",
-    "splits split_share": "The mean number of splits on the predictor, and its share of all.",
-    "period": "The period that the row describes.",
-    "kind low_regime": "filtered, smoothed or forecast; and the chance of the lowest regime.",
     "brier brier_of_past_share": "The Brier score, and that of the past share of recessions.",
-    "parameter value": "An estimate.",
-    "p d q": "Autoregressive lags, differences and moving-average lags.",
 }
 
 
-def describe_tables(columns: Mapping[str, Sequence[str]]) -> str:
-    """Markdown, for the tables and columns given."""
-    used = {name for names in columns.values() for name in names}
+def describe_tables(plan: Plan, tables: Mapping[str, pd.DataFrame]) -> str:
+    """Markdown. A model describes its own tables."""
+    declared = {name: table for m in plan.models.values() for name, table in m.tables.items()}
+    about = TABLES | {name: table["about"] for name, table in declared.items()}
+    meanings = {k: v for table in declared.values() for k, v in table["columns"].items()} | COLUMNS
+    used = {column for table in tables.values() for column in table}
     lines = ["| table | what it holds |", "| --- | --- |"]
-    lines += [f"| `{name}` | {text} |" for name, text in TABLES.items() if name in columns]
+    lines += [f"| `{name}` | {text} |" for name, text in about.items() if name in tables]
     lines += ["", "| column | meaning |", "| --- | --- |"]
     lines += [
         f"| {', '.join(f'`{name}`' for name in names.split())} | {text} |"
-        for names, text in COLUMNS.items()
+        for names, text in (COLUMNS | meanings).items()
         if used.intersection(names.split())
     ]
     lines.append("| `..._mc` | The Monte Carlo standard error of the column so named. |")
-    return "\n".join([*lines, "", "Any other column is a setting of a grid.", ""])
+    rest = "Any other table is from a model of your own. Any other column is a setting of a grid."
+    return "\n".join([*lines, "", rest, ""])

@@ -1,24 +1,26 @@
 """A user's own function as a model."""
 
-import sys
-from collections.abc import Callable
-from functools import cache
-from importlib import import_module
+import re
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field, JsonValue, PrivateAttr
 
 from rollcast.errors import InputError
-from rollcast.models.base import Forecast, Model, Window
+from rollcast.fingerprint import unhashed
+from rollcast.models.base import Cost, Forecast, Model, Window
+from rollcast.models.python.program import load_program
 
 
 class Python(Model):
     """Your own function(window, horizons, draws, rng, **options), which returns paths."""
+
+    libraries: ClassVar[tuple[str, ...]] = ("numba", "scipy", "statsmodels")  # it may use any
+    reads_files: ClassVar[bool] = True
 
     type: Literal["python"] = "python"
     function: str = Field(pattern=r"^.+:\w+$")
@@ -28,12 +30,12 @@ class Python(Model):
     multivariate: bool = False
     """Whether one call forecasts all targets from all series."""
     version: str = "1"
-    """Change it to refit after a change outside the function's own file."""
+    """Change it to refit after a change beyond your own files, such as in a package."""
     _folder: Path = PrivateAttr(Path())
     _loaded: dict[str, bytes] = PrivateAttr({})
 
     def model_post_init(self, context: Any) -> None:
-        self._folder = (context or {}).get("folder", Path())
+        self._folder = (context or {}).get("folder", Path()).resolve()
 
     @property
     def is_multivariate(self) -> bool:
@@ -43,11 +45,21 @@ class Python(Model):
         """After a fit, the text that it ran."""
         return self._loaded or {self._path().name: self._path().read_bytes()}
 
+    @unhashed
+    def cost(self, periods: int, series: int) -> Cost:
+        return Cost(1.0)  # until a run has timed it
+
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         self._loaded = self.outside_code()
-        given = self._load(*self._loaded.values())(
-            window, horizons, self.draws, rng, **self.options
-        )
+        (source,), (place, _, name) = self._loaded.values(), self.function.rpartition(":")
+        try:
+            program = load_program(place, self._path(), source, self._folder)
+            given, files = program.call(name, window, horizons, self.draws, rng, **self.options)
+        except SystemExit as stop:
+            raise RuntimeError(f"{self.function} called sys.exit({stop.code!r})") from stop
+        return replace(self._as_forecast(given, window, horizons), own_files=files)
+
+    def _as_forecast(self, given: Any, window: Window, horizons: int) -> Forecast:
         if not isinstance(given, Forecast):
             paths = np.asarray(given, float)
             paths = paths[None, :, None] if paths.ndim == 2 else paths[None]
@@ -58,6 +70,9 @@ class Python(Model):
                 f"{self.function} gave paths of shape {shape[1:]}. They should be (draws, targets, "
                 f"horizons), here ({self.draws}, {needed[0]}, {horizons})"
             )
+        for name in given.tables:  # which becomes a file's
+            if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,79}", str(name)):
+                raise ValueError(f"{name!r} cannot name a table. Use letters, digits, _ and -")
         return given
 
     def _path(self) -> Path:
@@ -70,19 +85,3 @@ class Python(Model):
         if not path.is_file():
             raise InputError(f"function: {place} is neither a file nor an installed module.")
         return path
-
-    def _load(self, source: bytes) -> Callable[..., Any]:
-        place, _, name = self.function.rpartition(":")
-        module = _run_file(self._path(), source) if place.endswith(".py") else import_module(place)
-        function: Callable[..., Any] = getattr(module, name)
-        return function
-
-
-@cache
-def _run_file(path: Path, source: bytes) -> ModuleType:
-    """From its text, since a cached copy of an edited file would not match the fit's key."""
-    module = sys.modules[f"rollcast_model_{path.stem}"] = ModuleType(f"rollcast_model_{path.stem}")
-    module.__file__ = str(path)
-    sys.path.append(str(path.parent))
-    exec(compile(source, path, "exec"), vars(module))
-    return module
