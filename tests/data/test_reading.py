@@ -65,7 +65,7 @@ def test_workbooks_and_parquet(tmp_path):
         ("t,x\n01/02/2000,1\n02/01/2000,2\n03/03/2000,2\n", "Set data.day_first"),
         ("t,x,x\n2000Q1,1,2\n2000Q2,2,3\n", "two series are named x"),
         ("just some words\n", "no periods"),
-        ("", "no periods"),
+        ("", "it is empty"),
     ],
 )
 def test_what_cannot_be_read_is_named(text, message, tmp_path):

@@ -54,22 +54,26 @@ class Calendar:
         return " and ".join(map(self.grid.column_name, self.columns))
 
     @cached_property
-    def is_evident(self) -> bool:
-        """Whether more than regular numbers suggest that these are the periods."""
-        column = self.columns[0]
-        if self.is_headed(column, words.PERIOD.fullmatch):
-            return True
-        is_text = (self.grid.kinds[self.rows][:, self.columns] == TEXT).any()
-        return bool(is_text) and not self.is_headed(column, words.STAMP.search)
+    def is_announced(self) -> bool:
+        return self.is_headed(self.columns[0], words.PERIOD.fullmatch)
 
     @cached_property
-    def merit(self) -> tuple[bool, bool, int, bool]:
-        is_named = self.is_headed(self.columns[0], words.PERIOD.fullmatch)
-        return self.is_regular, self.is_evident, self.dating.distinct, is_named
+    def is_evident(self) -> bool:
+        """Whether more than a run of numbers suggests that these are the periods."""
+        if self.is_announced:
+            return True
+        if len(self.columns) > 1:  # any numbers near 2000 can be paired with a heading of months
+            return self.dating.regularity > 0.95
+        is_text = np.mean(self.grid.kinds[self.rows, self.columns[0]] == TEXT) > 0.5
+        return bool(is_text) and not self.is_headed(self.columns[0], words.STAMP.search)
 
     @property
     def is_regular(self) -> bool:
-        return self.dating.regularity >= 0.5
+        return self.dating.regularity >= 0.5 and (self.dating.distinct > 2 or self.is_announced)
+
+    @property
+    def merit(self) -> tuple[bool, bool, int, bool]:
+        return self.is_regular, self.is_evident, self.dating.distinct, self.is_announced
 
 
 def find_calendars(grid: Grid, reading: Reading) -> list[Calendar]:

@@ -19,6 +19,7 @@ from rollcast.errors import InputError
 
 MAX_MEGABYTES = 50
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+WORKBOOK_STARTS = (b"PK", b"\xd0\xcf")
 FRAMES = {".parquet": pd.read_parquet, ".dta": pd.read_stata}
 TABLES = {".csv", ".tsv", ".txt", ".gz", *WORKBOOKS, *FRAMES}
 
@@ -72,7 +73,7 @@ def parse_grids(content: bytes, suffix: str, reading: Reading) -> list[Grid]:
 
 
 def _parse_file(content: bytes, suffix: str, reading: Reading, sheet: str) -> list[Grid]:
-    if suffix in WORKBOOKS:
+    if suffix in WORKBOOKS and content.startswith(WORKBOOK_STARTS):  # the IMF names text .xls
         return _parse_workbook(content, reading)
     if suffix in FRAMES:
         frame = FRAMES[suffix](io.BytesIO(content))
@@ -82,7 +83,11 @@ def _parse_file(content: bytes, suffix: str, reading: Reading, sheet: str) -> li
         ]
     if suffix == ".gz":
         content = within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
-    return [_parse_text(content, reading, sheet)]
+    grid = _parse_text(content, reading, sheet)
+    if grid.kinds.shape[1] == 1:  # a spreadsheet took each line for one cell, and quoted it
+        lines = "\n".join(grid.take(range(len(grid.kinds)), [0]).to_pylist())
+        grid = _parse_text(lines.encode(), reading.model_copy(update={"encoding": "utf_8"}), sheet)
+    return [grid]
 
 
 def _parse_workbook(content: bytes, reading: Reading) -> list[Grid]:
@@ -112,6 +117,8 @@ def _delimiter(text: str) -> str:
 
     lines = [line for line in text.splitlines() if re.search(r"\d", line)]
     sample = "\n".join(lines[len(lines) // 2 :][: max(3, min(len(lines) // 4, 12))])
+    if ";" in sample or "\t" in sample:
+        sample = sample.replace(", ", " ")  # as in May 1, 1984
     sample = re.sub(r"[^\S\t\n]", "", sample)  # 1 234,5 is then seen as one number
     sample = sample[: sample.find("\n", 4000)] if "\n" in sample[4000:] else sample
     dialect = Detector().detect(sample, delimiters=list(",;\t|"))

@@ -17,6 +17,8 @@ from rollcast.errors import InputError
 
 MAX_CELLS = 10_000_000
 BATCH = 30_000  # cells that are worked on at a time, to keep memory low
+# 990 beside 1.010: with a decimal point, the first would have three decimals or the second two.
+_SIGNS = {"comma": ",", "point": r"\.", "hundreds": r"^-?\d{3}$", "final zero": r"\.\d\d0$"}
 Positions = Sequence[int] | Integers
 
 
@@ -102,9 +104,17 @@ class Grid:
         points, commas = (kinds == numbers.POINT).sum(), (kinds == numbers.COMMA).sum()
         if points or commas:
             return "." if points >= commas else ","
+        # Else a point is a decimal point, but for signs that the file is European.
+        small, padded = np.zeros((2, len(columns)), bool)
         for part in batches(len(rows), len(columns)):
-            cells = self.take(rows[part], columns).filter(kinds[part].ravel() == numbers.EITHER)
-            doubtful = numbers.matches(cells, "[.,]" if self.delimiter == ";" else ",")
+            cells, is_either = self.take(rows[part], columns), kinds[part] == numbers.EITHER
+            has = {
+                name: is_either & numbers.matches(cells, pattern).reshape(is_either.shape)
+                for name, pattern in _SIGNS.items()
+            }
+            small |= has["hundreds"].any(axis=0)
+            padded |= has["final zero"].any(axis=0)
+            doubtful = has["comma"] | (has["point"] & (self.delimiter == ";" or small & padded))
             if doubtful.any():
                 raise InputError(
                     f"{cells[doubtful.argmax()]} could hold a decimal or a thousands mark. "
@@ -143,7 +153,7 @@ def grid_of(
             raise InputError(f"it has more than {MAX_CELLS:,} cells. Keep the series you need.")
         given = list(chain.from_iterable(batch))
         cells = pa.array(given if delimiter else map(_as_text, given), pa.string())
-        cells = pc.utf8_trim_whitespace(cells)
+        cells = numbers.with_plain_digits(pc.utf8_trim_whitespace(cells))
         kinds.append(_kinds(cells, None if delimiter else given, missing))
         ends = np.cumsum(pc.binary_length(cells).to_numpy(), dtype=np.int32) + len(letters)
         offsets.frombytes(ends.tobytes())

@@ -1,7 +1,9 @@
 """Several files as one panel, and several files' vintages as of each day."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 from rollcast.data.frequencies import FREQUENCY_NAMES, frequency_of
 from rollcast.data.panel import Panel, side_by_side
@@ -17,6 +19,11 @@ def join_panels(panels: Sequence[Panel]) -> Panel:
     if len(kinds) > 1:
         found = " and ".join(f"{name} is {kind}" for kind, name in kinds.items())
         raise InputError(f"{found}. Set data.frequency to average the finer one.")
+    names = Counter(name for panel in panels for name in panel.columns)
+    panels = [
+        _under_file_name(p) if len(p.columns) == 1 and names[next(iter(p.columns))] > 1 else p
+        for p in panels
+    ]
     values = side_by_side([panel.values for panel in panels])
     is_repeat = values.columns.duplicated()
     clashes = {
@@ -30,6 +37,19 @@ def join_panels(panels: Sequence[Panel]) -> Panel:
         {name: fault for panel in panels for name, fault in panel.unreadable.items()} | clashes,
         {other: name for panel in panels for other, name in panel.other_names.items()},
         carried=frozenset().union(*(panel.carried for panel in panels)),
+    )
+
+
+def _under_file_name(panel: Panel) -> Panel:
+    """For a lone series whose own name another file has too."""
+    (old,), new = panel.columns, PurePath(panel.name).stem
+    return Panel(
+        panel.name,
+        panel.values.set_axis([new], axis=1),
+        {new: panel.codes[old]} if panel.codes else {},
+        {new: panel.unreadable[old]} if panel.unreadable else {},
+        {other: new for other in panel.other_names if other != old},
+        carried=frozenset([new] if panel.carried else []),
     )
 
 

@@ -99,7 +99,7 @@ def find_layout(grid: Grid, reading: Reading) -> Layout:
 def _lay_out(calendar: Calendar, reading: Reading) -> Layout:
     named_columns, named_rows = _told(calendar, reading.names_in, "names_in")
     values, labels = _sort_columns(calendar, reading, named_columns)
-    parts = _parts_across(calendar, values, reading)
+    parts = _parts_across(calendar, labels, values, reading)
     values = list(parts.numbers) if parts else values
     row_names = name_rows(calendar, _period_codes(calendar), labels, named_columns)
     values = [column for column in values if column not in row_names.lines]
@@ -107,7 +107,7 @@ def _lay_out(calendar: Calendar, reading: Reading) -> Layout:
         values = _without_attributes(calendar, values, row_names)
     if not values:
         raise Misreading(f"the periods in {calendar.place} have no numbers beside them.")
-    if len(values) == 1 and not row_names.lines:
+    if (parts or len(values) == 1) and not row_names.lines:
         row_names = _named_beside(calendar, labels, row_names)
     if parts:
         column_names = _name_grid(calendar, parts, named_rows)
@@ -194,12 +194,15 @@ def _named_beside(calendar: Calendar, labels: list[int], unnamed: Naming) -> Nam
     return unnamed
 
 
-def _parts_across(calendar: Calendar, values: list[int], reading: Reading) -> Parts | None:
+def _parts_across(
+    calendar: Calendar, labels: list[int], values: list[int], reading: Reading
+) -> Parts | None:
     """The heading row, if there is one, whose months or quarters fill each year."""
     if calendar.dating.frequency != "Y" or len(reading.periods_in) == len(calendar.columns):
         return None
+    others = {*calendar.columns, *labels} - set(values)  # a month may have no values at all
     for row, cells in reversed(calendar.header.items()):
-        headings = {column: cells[column] for column in values}
+        headings = {column: text for column, text in enumerate(cells) if column not in others}
         # Numbers up to 4 are as likely horizons, and a Q5 makes Q1 a quintile.
         is_numbered = set(map(str, range(1, 13))) <= set(headings.values()) or reading.periods_in
         parts = {
@@ -209,8 +212,8 @@ def _parts_across(calendar: Calendar, values: list[int], reading: Reading) -> Pa
         }
         if len(parts) < 4 or "Q5" in cells:
             continue
-        labels = [spell(f"{year} {text}") for year in (2000, 2001) for text in parts.values()]
-        dating = date_rows(labels, np.arange(len(labels)))
+        two_years = [spell(f"{year} {text}") for year in (2000, 2001) for text in parts.values()]
+        dating = date_rows(two_years, np.arange(len(two_years)))
         if dating.regularity == 1 and dating.frequency in ("M", "Q"):
             numbers = dating.ordinals % (12 // MONTHS_IN[dating.frequency])
             found = zip(parts, numbers.tolist(), dating.frequencies, strict=False)
@@ -242,12 +245,26 @@ def _refuse_nonsense(layout: Layout) -> None:
     ]:
         names = naming.names.texts[:100]
         dates = [name for name in names if spell(name) or (name.isalpha() and is_part(name))]
-        if len(dates) > 1 and 2 * len(dates) > len(names):
+        if len(dates) > 1 and 2 * len(dates) > len(names) and not _holds_vintages(layout):
             other = " and ".join(map(place, naming.lines)) or "the headings"
             raise Misreading(
                 f"both {calendar.place} and {other} ({some(dates, 2)}) look like periods. "
                 f"Set data.periods_in to the one that holds them, or data.names_in to the other."
             )
+
+
+def _holds_vintages(layout: Layout) -> bool:
+    """Days can name series if they are days of publication, which no value is dated after."""
+    calendar, names = layout.calendar, layout.names
+    days = (re.fullmatch(r"\d{4}-\d\d-\d\d", name) and spell(name) for name in names)
+    if layout.parts or not all(days):
+        return False
+    has_value = calendar.grid.kinds[calendar.rows][:, layout.columns] >= POINT
+    months = calendar.dating.months()[calendar.rows]
+    published = np.array(names, "M8[D]").astype("M8[M]").astype(int)
+    if layout.row_names.lines:
+        published = published[layout.row_names.names.codes, None]
+    return not (has_value & (months[:, None] > published)).any()
 
 
 def _is_list_of_series(layout: Layout) -> bool:

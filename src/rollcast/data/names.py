@@ -84,12 +84,14 @@ def name_columns(
     merits = {row: _merit(calendar, row, columns) for row in lines if any(lines[row].texts)}
     ranked = sorted(merits, key=merits.__getitem__, reverse=True)
     proper = [row for row in ranked if merits[row].is_name]
-    lowest = max(proper, default=0)
-    # A heading over several columns is written above the first.
-    lines |= {row: lines[row].filled() for row in proper if row < lowest}
+    # A heading over several columns is written above the first, unless each has a row of its own.
+    is_stepped = len(proper) > 1 and np.all(sum(lines[row].where(bool) for row in proper) == 1)
+    if not is_stepped:
+        lines |= {row: lines[row].filled() for row in sorted(proper)[:-1]}
     whole = [row for row in proper if merits[row].is_whole]
     chosen = [row for row in whole if _distinct(parts, lines[row].codes) == len(columns)][:1]
     units = [row for row in ranked if merits[row].is_unit]
+    chosen = sorted(proper) if is_stepped else chosen
     chosen = chosen or _fewest(lines, parts, proper, units) or [*proper, *units][:1]
     names = _joined([lines[row] for row in chosen], len(columns))
     numbered = [lines[row] for row in ranked if merits[row].is_numeric]

@@ -30,6 +30,14 @@ def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
+def with_plain_digits(cells: pa.Array) -> pa.Array:
+    """East Asian keyboards type full-width digits and marks."""
+    is_wide = pc.match_substring_regex(cells, "^[-.,\uff0b-\uff0e]*[\uff10-\uff19]")
+    if not is_wide.true_count:
+        return cells
+    return pc.if_else(is_wide, pc.utf8_normalize(cells, "NFKC"), cells)
+
+
 def kinds_of(cells: pa.Array) -> np.ndarray:
     point = matches(cells, _number_pattern(".", ","))
     comma = matches(cells, _number_pattern(",", "."))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import distribution
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,9 @@ class Panel:
     carried: frozenset[str] = frozenset()  # series that a joined vintage repeats from an earlier
 
     def called(self, name: str) -> "Panel":
-        return replace(self, name=name)
+        """A lone series also answers to its file's name, since many are just called value."""
+        lone = {PurePath(name).stem: self.values.columns[0]} if self.values.shape[1] == 1 else {}
+        return replace(self, name=name, other_names=lone | self.other_names)
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -168,8 +170,8 @@ def _choose_table(grids: list[Grid], reading: Reading) -> Layout:
         if reading.sheet not in sheets:
             raise InputError(f"it has no sheet {reading.sheet}. {suggest(reading.sheet, sheets)}")
         grids = [grids[sheets.index(reading.sheet)]]
-    if not grids:
-        raise InputError("it holds no data files.")
+    if not any(grid.kinds.any() for grid in grids):
+        raise InputError("it is empty, or holds no table.")
     layouts, misreadings = [], []
     for grid in sorted(grids, key=lambda grid: -grid.kinds.size):
         try:

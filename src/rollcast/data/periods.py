@@ -33,9 +33,10 @@ class Dating(NamedTuple):
         """In the rows that both date at their commonest frequency, compared at the coarser."""
         rows = (self.frequencies == self.frequency) & (other.frequencies == other.frequency)
         months = max(MONTHS_IN.get(dating.frequency, 1) for dating in (self, other))
-        return np.array_equal(self._months()[rows] // months, other._months()[rows] // months)
+        return np.array_equal(self.months()[rows] // months, other.months()[rows] // months)
 
-    def _months(self) -> Integers:
+    def months(self) -> Integers:
+        """The month in which each row's period starts, for those of the commonest frequency."""
         if self.frequency == "D":
             return self.ordinals.astype("M8[D]").astype("M8[M]").astype(int)
         return self.ordinals * MONTHS_IN[self.frequency]

@@ -28,14 +28,14 @@ _ANY_YEAR = r"(?P<year>1\d{3}|2[01]\d\d|\d\d)"
 _GAP, _NAME = r"[-/.:_, ']", r"(?P<name>[^\W\d_]{3,12})"
 _DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?P<month>\d\d?)"
 _TIME = r"(?:(?:t|,? )\d\d?:\d\d.*)?"
-_QUARTER_WORD = r"(?:q|qtr|qu|quarter|quartal|t|tr|trim\w*|k|k[vw]\w*|vj|vierteljahr)"
+_QUARTER_WORD = r"(?:q|qtr|qu|quarter|quartal|t|tr|trim\w*|k|k[vw]|kvt|k[vw]arta\w*|vj|vierteljahr)"
 _NTH = r"(?P<quarter>[1-4]|iv|i{1,3})\.?(?:st|nd|rd|th|er|re|e|eme|[oa\u00b0])?"
 _HALF_WORD = r"(?:h|s|b|half|sem\w*|halbjahr|hj)"
 # The parts of a year. A label has one before or after its year, or leaves the year to those above.
 _PARTS = [
-    rf"{_QUARTER_WORD}{_GAP}*0?(?P<quarter>[1-4]|iv|i{{1,3}})",
+    rf"{_QUARTER_WORD}{_GAP}*0?(?P<quarter>[1-4])",
     rf"{_NTH}{_GAP}*{_QUARTER_WORD}",
-    r"(?P<quarter>iv|i{1,3})",
+    rf"(?:q|{_QUARTER_WORD}{_GAP}+)?(?P<quarter>iv|i{{1,3}})",
     rf"{_HALF_WORD}{_GAP}*0?(?P<half>[12])",
     rf"(?P<half>[12])\.?(?:st|nd|er|e|o)? ?{_HALF_WORD}",
     rf"mm?{_MONTH}",
@@ -198,6 +198,10 @@ def is_part(label: str) -> bool:
     return any(meaning.frequency in ("M", "Q", "H") for meaning in meanings)
 
 
+def _days_in(meaning: Meaning) -> int:
+    return monthrange(meaning.year or 2000, meaning.month)[1]
+
+
 def _valid(
     interpret: Interpreter, match: re.Match[str], tidy: Callable[[str], str] = str
 ) -> Spelled:
@@ -206,6 +210,6 @@ def _valid(
         return {
             convention: meaning
             for convention, meaning in meanings.items()
-            if 1 <= meaning.month <= 12 and 1 <= meaning.day <= monthrange(2000, meaning.month)[1]
+            if 1 <= meaning.month <= 12 and 1 <= meaning.day <= _days_in(meaning)
         }
     return {}

@@ -50,7 +50,9 @@ def split_matrix(panel: Panel) -> Vintages:
             raise InputError(
                 f"{panel.name}: {column} names no vintage. Write it like GDP85Q1 or GDP_19850120."
             )
-        columns[_column_date(match, panel.values[column])][column] = match["series"] or "value"
+        columns[_column_date(match, panel.values[column])][column] = (
+            match["series"] or PurePath(panel.name).stem
+        )
     return {
         label: Panel(
             f"{panel.name}, vintage {label}",
