@@ -3,7 +3,7 @@
 import gzip
 import re
 import zipfile
-from itertools import count
+from itertools import count, product
 
 import pandas as pd
 import pytest
@@ -18,7 +18,7 @@ QUARTERS = ["1994-Q3", "1994-Q4", "1995-Q1", "1995-Q2"]
 
 def rows(template, *fillings):
     """A line for each filling, and for each of the next list's."""
-    return "".join(template.format(*cells) + "\n" for cells in pd.MultiIndex.from_product(fillings))
+    return "".join(template.format(*cells) + "\n" for cells in product(*fillings))
 
 
 def read(tmp_path, text, **reading):
@@ -104,8 +104,8 @@ SHAPES = {
         ("1994Q4 1995Q2", {"Brouettes": 1.5}),
     ),
     "German descriptions": (
-        ";AB12.X9;AB12.X9_FLAGS\n;Karren;\nEinheit;% p.a.;\nDimension;Eins;\nStand vom;03.01.2024;\n"
-        "1994-11;1,5;\n1994-12;.;Kein Wert\n1995-01;2,5;\n;Bemerkung: erfunden;\n",
+        ";AB12.X9;AB12.X9_FLAGS\n;Karren;\nEinheit;% p.a.;\nDimension;Eins;\n"
+        "Stand vom;03.01.2024;\n1994-11;1,5;\n1994-12;.;Kein Wert\n1995-01;2,5;\n;Erfunden;\n",
         ("1994-11 1995-01", {"AB12.X9": 2.5}),
     ),
     "a year above its months": (
@@ -132,6 +132,10 @@ SHAPES = {
     "values like years": (
         "starts,t\n" + "".join(f"{1990 + i},{q}\n" for i, q in enumerate(QUARTERS)),
         ("1994Q3 1995Q2", {"starts": 1993}),
+    ),
+    "series with the names of other things": (
+        "t,m,recession_flag,USD\n1994,500,0,#\n1995,600,1,#\n",
+        ("1994 1995", {"m": 600, "recession_flag": 1, "USD": 2.5}),
     ),
     "maturities": (
         "date,1,5,10\n" + rows("{},#,#,#", QUARTERS),

@@ -155,3 +155,16 @@ def test_the_cache_is_used_but_never_stale_or_needed(tmp_path, monkeypatch):
     assert read() == (True, first)
     monkeypatch.setenv("ROLLCAST_CACHE", str(entry))  # no folder can be made there
     assert read() == read() == (True, first)
+
+
+@pytest.mark.parametrize(
+    ("vintages", "target", "first", "origins", "dropped"),
+    [
+        ("fred-qd", "GDPC1", "2018Q4", 7, "absent from the first vintage"),
+        ("vintages/fred-md-vintages.zip", "INDPRO", "1999-07", 319, "DPCERA3M086SBEA"),
+    ],
+)
+def test_the_st_louis_feds_files(real_data, tmp_path, vintages, target, first, origins, dropped):
+    found = plan(tmp_path, str(real_data / vintages), targets=target, origins={"first": first})
+    assert len(found.origins) == origins and len(found.transforms) > 10
+    assert dropped in " ".join(found.notes)

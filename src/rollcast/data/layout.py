@@ -5,29 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollcast.arrays import Integers
 from rollcast.data import words
 from rollcast.data.calendars import Calendar, find_calendars, find_columns
-from rollcast.data.grid import Grid, Labels, renumbered
+from rollcast.data.columns import Parts, parts_across, sort_columns, without_attributes
+from rollcast.data.grid import Grid, Labels
+from rollcast.data.headings import headings_above
 from rollcast.data.names import SEPARATOR, Naming, name_columns, name_rows
-from rollcast.data.numbers import EMPTY, POINT, TEXT
+from rollcast.data.numbers import POINT, TEXT
 from rollcast.data.options import Reading
-from rollcast.data.periods import MONTHS_IN, date_rows
 from rollcast.data.spellings import is_part, spell
 from rollcast.errors import InputError, some
 
 
 class Misreading(InputError):
     """The cells make no sense read in this way. Another calendar or sheet may do."""
-
-
-@dataclass(frozen=True)
-class Parts:
-    """In a grid of years by months or quarters, the part of the year that each column holds."""
-
-    row: int
-    frequency: str
-    numbers: dict[int, int]  # by column, from 0
 
 
 @dataclass(frozen=True)
@@ -79,8 +70,10 @@ class Layout:
 
 def find_layout(grid: Grid, reading: Reading) -> Layout:
     """Under the best calendar that makes sense. If none does, say why the best did not."""
-    calendars, misreadings = find_calendars(grid, reading), []
+    calendars, misreadings = find_calendars(grid, reading), list[Misreading]()
     for calendar in calendars:
+        if misreadings and not calendar.is_regular:
+            break
         try:
             layout = _lay_out(calendar, reading)
         except Misreading as misreading:
@@ -98,32 +91,28 @@ def find_layout(grid: Grid, reading: Reading) -> Layout:
 
 def _lay_out(calendar: Calendar, reading: Reading) -> Layout:
     named_columns, named_rows = _told(calendar, reading.names_in, "names_in")
-    values, labels = _sort_columns(calendar, reading, named_columns)
-    parts = _parts_across(calendar, labels, values, reading)
-    values = list(parts.numbers) if parts else values
-    row_names = name_rows(calendar, _period_codes(calendar), labels, named_columns)
-    values = [column for column in values if column not in row_names.lines]
-    if not reading.values_in and not parts:
-        values = _without_attributes(calendar, values, row_names)
+    told_values, _ = _told(calendar, reading.values_in, "values_in")
+    columns = sort_columns(calendar, told_values, named_columns)
+    parts = None
+    if len(reading.periods_in) != len(calendar.columns):  # a study may have said where they all are
+        parts = parts_across(calendar, columns, is_told=bool(reading.periods_in))
+    row_names = name_rows(calendar, columns.labels, named_columns)
+    values = [j for j in (parts.numbers if parts else columns.values) if j not in row_names.lines]
+    if not told_values and not parts:
+        values = without_attributes(calendar, values, row_names.names)
     if not values:
         raise Misreading(f"the periods in {calendar.place} have no numbers beside them.")
     if (parts or len(values) == 1) and not row_names.lines:
-        row_names = _named_beside(calendar, labels, row_names)
+        row_names = _named_beside(calendar, columns.labels, row_names)
     if parts:
         column_names = _name_grid(calendar, parts, named_rows)
     else:
-        column_names = name_columns(calendar, np.zeros(len(values), int), values, named_rows)
+        headings, no_parts = headings_above(calendar, values), np.zeros(len(values), int)
+        column_names = name_columns(calendar, headings, values, no_parts, named_rows)
     layout = Layout(calendar, values, row_names, column_names, parts)
     if not reading.periods_in and not reading.names_in:
         _refuse_nonsense(layout)
     return layout
-
-
-def _period_codes(calendar: Calendar) -> Integers:
-    frequencies = calendar.dating.frequencies[calendar.rows].view(np.int32)
-    return renumbered(calendar.dating.ordinals[calendar.rows] * 128 + frequencies)[0].astype(
-        np.int32
-    )
 
 
 def _told(calendar: Calendar, places: list[str], key: str) -> tuple[list[int], list[int]]:
@@ -139,51 +128,6 @@ def _told(calendar: Calendar, places: list[str], key: str) -> tuple[list[int], l
     return columns, rows
 
 
-def _sort_columns(
-    calendar: Calendar, reading: Reading, named: list[int]
-) -> tuple[list[int], list[int]]:
-    """Those that could hold values, and those that could hold names. Whole numbers can be both."""
-    kinds = calendar.grid.kinds[calendar.rows]
-    numbers, texts = (kinds >= POINT).sum(axis=0), (kinds == TEXT).sum(axis=0)
-    used = [
-        column
-        for column in np.flatnonzero(numbers + texts).tolist()
-        if column not in calendar.columns and not calendar.is_headed(column, words.FLAG.search)
-    ]
-    values = [j for j in used if 2 * numbers[j] >= texts[j] and numbers[j] and j not in named]
-    if calendar.header:  # row numbers, as pandas and R write them, have no heading
-        values = [j for j in values if j > calendar.columns[0] or calendar.is_headed(j, bool)]
-    values = _told(calendar, reading.values_in, "values_in")[0] or values
-    labels = sorted(set(used) - set(values))
-    if calendar.dating.distinct < len(calendar.rows) and not reading.values_in:
-        stated = [j for j in values if calendar.is_headed(j, words.VALUE.fullmatch)]
-        whole = (kinds[:, values] != POINT).all(axis=0) & (kinds[:, values] != EMPTY).all(axis=0)
-        # With no column headed Value, codes are those to the left of the first value.
-        codes = [j for j, is_whole in zip(values, whole, strict=True) if is_whole]
-        labels += [j for j in codes if j not in stated] if stated else codes[: len(values) - 1][:3]
-    return values, sorted(labels)
-
-
-def _without_attributes(calendar: Calendar, values: list[int], row_names: Naming) -> list[int]:
-    """Numbers that only describe a row, such as its year, its country's code or its decimals."""
-    if len(values) < 2:
-        return values
-    stated = [j for j in values if calendar.is_headed(j, words.VALUE.fullmatch)]
-    is_long = row_names.lines or (stated and (calendar.grid.kinds[calendar.rows[0]] == TEXT).any())
-
-    def is_attribute(column: int) -> bool:
-        if column in stated:
-            return False
-        if calendar.is_headed(column, words.PERIOD.fullmatch):
-            return all(map(str.isdecimal, calendar.grid.column(column, calendar.rows).texts))
-        if not is_long:
-            return False
-        cells = row_names.names.paired(calendar.grid.column(column, calendar.rows), "{} {}".format)
-        return len(cells.texts) == len(row_names.names.texts)
-
-    return [column for column in values if not is_attribute(column)] or values
-
-
 def _named_beside(calendar: Calendar, labels: list[int], unnamed: Naming) -> Naming:
     """A lone series can have its name in every row."""
     for column in labels:
@@ -194,39 +138,12 @@ def _named_beside(calendar: Calendar, labels: list[int], unnamed: Naming) -> Nam
     return unnamed
 
 
-def _parts_across(
-    calendar: Calendar, labels: list[int], values: list[int], reading: Reading
-) -> Parts | None:
-    """The heading row, if there is one, whose months or quarters fill each year."""
-    if calendar.dating.frequency != "Y" or len(reading.periods_in) == len(calendar.columns):
-        return None
-    others = {*calendar.columns, *labels} - set(values)  # a month may have no values at all
-    for row, cells in reversed(calendar.header.items()):
-        headings = {column: text for column, text in enumerate(cells) if column not in others}
-        # Numbers up to 4 are as likely horizons, and a Q5 makes Q1 a quintile.
-        is_numbered = set(map(str, range(1, 13))) <= set(headings.values()) or reading.periods_in
-        parts = {
-            column: text
-            for column, text in headings.items()
-            if is_part(text) or (is_numbered and spell(f"2000 {text}") and text.isdecimal())
-        }
-        if len(parts) < 4 or "Q5" in cells:
-            continue
-        two_years = [spell(f"{year} {text}") for year in (2000, 2001) for text in parts.values()]
-        dating = date_rows(two_years, np.arange(len(two_years)))
-        if dating.regularity == 1 and dating.frequency in ("M", "Q"):
-            numbers = dating.ordinals % (12 // MONTHS_IN[dating.frequency])
-            found = zip(parts, numbers.tolist(), dating.frequencies, strict=False)
-            kept = {column: number for column, number, of in found if of == dating.frequency}
-            return Parts(row, dating.frequency, kept)
-    return None
-
-
 def _name_grid(calendar: Calendar, parts: Parts, told: list[int]) -> Naming:
     """From the headings other than the months. A lone series is named only if a row says so."""
     columns, numbers = list(parts.numbers), np.array(list(parts.numbers.values()))
     if told or len(set(numbers)) < len(numbers):
-        return name_columns(calendar, numbers, columns, told, skipped=parts.row)
+        headings = [h for h in headings_above(calendar, columns) if h.row != parts.row]
+        return name_columns(calendar, headings, columns, numbers, told)
     for row, cells in calendar.header.items():
         head, name = [*filter(None, cells), "", ""][:2]
         if row != parts.row and words.SERIES.fullmatch(words.plain(head)):
@@ -246,7 +163,7 @@ def _refuse_nonsense(layout: Layout) -> None:
         names = naming.names.texts[:100]
         dates = [name for name in names if spell(name) or (name.isalpha() and is_part(name))]
         if len(dates) > 1 and 2 * len(dates) > len(names) and not _holds_vintages(layout):
-            other = " and ".join(map(place, naming.lines)) or "the headings"
+            other = " and ".join(map(place, naming.lines))
             raise Misreading(
                 f"both {calendar.place} and {other} ({some(dates, 2)}) look like periods. "
                 f"Set data.periods_in to the one that holds them, or data.names_in to the other."

@@ -1,8 +1,7 @@
 """What the series are called: by the fewest lines of text that tell them apart."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,12 @@ from rollcast.arrays import Integers
 from rollcast.data import words
 from rollcast.data.calendars import Calendar
 from rollcast.data.grid import Labels, renumbered
-from rollcast.data.numbers import MISSING, POINT, TEXT
+from rollcast.data.headings import Heading
+from rollcast.data.numbers import POINT
 from rollcast.data.spellings import spell
 from rollcast.errors import InputError
 
 SEPARATOR = " / "
-_CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d][\w.:-]{3,}")
 
 
 class Naming(NamedTuple):
@@ -27,7 +26,7 @@ class Naming(NamedTuple):
     others: dict[str, str]  # names that would have done as well, such as a code beside a title
 
 
-def name_rows(calendar: Calendar, periods: Integers, columns: list[int], told: list[int]) -> Naming:
+def name_rows(calendar: Calendar, columns: list[int], told: list[int]) -> Naming:
     """Where periods repeat, some of these `columns` say which series each row is of."""
     rows, grid = calendar.rows, calendar.grid
     lines = {column: grid.column(column, rows) for column in told or columns}
@@ -53,6 +52,8 @@ def name_rows(calendar: Calendar, periods: Integers, columns: list[int], told: l
 
     titled = [j for j in lines if calendar.is_headed(j, words.SERIES.fullmatch)]
     proper = list(dict.fromkeys([*titled, *filter(is_name, lines)]))
+    frequencies = calendar.dating.frequencies[rows].view(np.int32)
+    periods = _combined(calendar.dating.ordinals[rows], frequencies).astype(np.int32)
     repeats = len(rows) - _distinct(periods)
     if repeats < 2:  # one repeat is a slip. Series that never overlap need a heading that says so.
         places = [j for j in proper if calendar.is_headed(j, words.PLACE.fullmatch)]
@@ -67,87 +68,41 @@ def name_rows(calendar: Calendar, periods: Integers, columns: list[int], told: l
 
 def name_columns(
     calendar: Calendar,
-    parts: Integers,
+    headings: list[Heading],
     columns: list[int],
+    parts: Integers,
     told: list[int],
-    skipped: int | None = None,
 ) -> Naming:
-    """From the rows above the table. Columns for different `parts` of a year can share a name."""
-    lines = {
-        row: Labels.of([" ".join(cells[column].split()) for column in columns])
-        for row, cells in calendar.header.items()
-        if row != skipped
-    }
+    """Some of the `headings` say which series each column is of.
+
+    Columns that hold different `parts` of the year can share a name.
+    """
+    names, units, numbers = (
+        [heading for heading in headings if heading.role == role]
+        for role in ("names", "units", "numbers")
+    )
+    lines = {heading.row: heading.labels for heading in headings}
+    whole = [heading.row for heading in names if heading.is_whole]
+    unique = [row for row in whole if _distinct(parts, lines[row].codes) == len(columns)]
     if told:
-        names = _joined([lines[row].filled() for row in told], len(columns))
-        return Naming(_told_apart(names, calendar, parts, columns, []), told, {})
-    merits = {row: _merit(calendar, row, columns) for row in lines if any(lines[row].texts)}
-    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
-    proper = [row for row in ranked if merits[row].is_name]
-    # A heading over several columns is written above the first, unless each has a row of its own.
-    is_stepped = len(proper) > 1 and np.all(sum(lines[row].where(bool) for row in proper) == 1)
-    if not is_stepped:
-        lines |= {row: lines[row].filled() for row in sorted(proper)[:-1]}
-    whole = [row for row in proper if merits[row].is_whole]
-    chosen = [row for row in whole if _distinct(parts, lines[row].codes) == len(columns)][:1]
-    units = [row for row in ranked if merits[row].is_unit]
-    chosen = sorted(proper) if is_stepped else chosen
-    chosen = chosen or _fewest(lines, parts, proper, units) or [*proper, *units][:1]
-    names = _joined([lines[row] for row in chosen], len(columns))
-    numbered = [lines[row] for row in ranked if merits[row].is_numeric]
-    others = _other_names(names, [lines[row] for row in ranked if row in whole])
-    if not chosen and len(columns) > 1 and numbered:
-        names = numbered[0]
-    if len(chosen) == 1 == len(merits) and not calendar.grid.is_turned:
-        _refuse_twins(names, parts)
-    return Naming(_told_apart(names, calendar, parts, columns, numbered), chosen, others)
-
-
-class _Merit(NamedTuple):
-    """Of a row as the series' names. Rows are ranked by these in turn."""
-
-    is_name: bool
-    is_whole: bool
-    is_announced: bool  # by its own heading, such as Date or Series ID
-    is_attached: bool  # with no empty row between it and the table
-    is_code: bool
-    order: int
-    is_unit: bool
-    is_numeric: bool
-
-
-def _merit(calendar: Calendar, row: int, columns: list[int]) -> _Merit:
-    kinds, cells = calendar.grid.kinds, calendar.header[row]
-    heads = [words.plain(cells[column]) for column in calendar.columns]
-    texts = [cells[column] for column in columns if cells[column]]
-
-    def mostly(test: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(test(text)) for text in texts[:50]) > len(texts[:50])
-
-    is_announced = any(words.PERIOD.fullmatch(h) or words.SERIES.fullmatch(h) for h in heads)
-    is_numeric = 2 * (kinds[row, columns] >= POINT).sum() > len(texts)
-    is_unit = mostly(lambda text: words.UNIT.search(words.plain(text)))
-    describes = any(
-        words.DESCRIPTION.search(head)
-        or words.STAMP.search(head)
-        or words.TRANSFORM.fullmatch(head)
-        for head in heads
-    )
-    is_last = row == calendar.rows[0] - 1
-    is_stamp = not is_last and not is_announced and mostly(spell)
-    is_name = not (describes or is_unit or is_stamp) and (is_announced or not is_numeric)
-    # Under an empty corner names stand above units; under headings, a title stands above names.
-    order = row if any(heads) and not calendar.grid.is_turned else -row
-    return _Merit(
-        is_name,
-        len(texts) == len(columns),
-        is_announced,
-        bool((kinds[row : calendar.rows[0]].max(axis=1) >= MISSING).all()),
-        mostly(_CODE.fullmatch),
-        -row if is_announced else order,
-        not is_name and not is_stamp and bool((kinds[row, columns] == TEXT).any()),
-        bool(is_numeric) and not describes,
-    )
+        lines, chosen = {row: line.filled() for row, line in lines.items()}, told
+    elif unique:
+        chosen = unique[:1]
+    elif len(names) > 1 and np.all(sum(heading.labels.where(bool) for heading in names) == 1):
+        chosen = sorted(heading.row for heading in names)  # each name at its depth in a hierarchy
+    else:
+        # A heading over several columns is written above the first.
+        spanning = sorted(heading.row for heading in names)[: None if parts.any() else -1]
+        lines |= {row: lines[row].filled() for row in spanning}
+        tiers = [[heading.row for heading in tier] for tier in (names, units)]
+        fallbacks = [*names, *units, *(numbers if len(columns) > 1 else [])]
+        chosen = _fewest(lines, parts, *tiers) or [heading.row for heading in fallbacks[:1]]
+    joined = _joined([lines[row] for row in chosen if row in lines], len(columns))
+    if len(headings) == 1 and not calendar.grid.is_turned:
+        _refuse_twins(joined, parts)
+    others = _other_names(joined, [lines[row] for row in whole])
+    numbering = [heading.labels for heading in numbers]
+    return Naming(_told_apart(joined, calendar, parts, columns, numbering), chosen, others)
 
 
 def _fewest(lines: dict[int, Labels], periods: Integers, *tiers: Sequence[int]) -> list[int]:

@@ -42,14 +42,14 @@ _PARTS = [
     rf"{_MONTH} ?[m月]",
     _NAME,
     rf"{_MONTH} ?- ?(?P<last_month>\d\d?)(?:\.|月)",
-    rf"{_NAME}\.? ?(?:[-/]|to) ?(?P<last_name>[^\W\d_]{{3,12}})",
+    rf"{_NAME}\.? ?(?:[-/]|to|-\w{{3}}-) ?(?P<last_name>[^\W\d_]{{3,12}})",
     rf"(?:m13|q05|a01|annual|annual average|average|total|{YEAR})",
 ]
 # A flag or a footnote's mark after a label, and small words in it.
 _NOISE = re.compile(
     r" ?(?:\*+|[(\[]\w{1,2}[)\]]|\((?:prov|prel|est|rev)\w*\.?\))$|(?<=\d) ?[pre]$|(?<= )\d\)$"
     r"|(?<=\w) [pre]$|(?<= )(?:de|del|of) |^'|^[cf]y ?(?=\d)|^[a-z]+day,? "
-    r"|(?<=\d) ?(?:\u0433\.?|年度?$)"
+    r"| \[yr\d{4}\]$|(?<=\d) ?(?:\u0433\.?|年度?$)"
 )
 
 
@@ -192,7 +192,7 @@ def spell_day_number(label: str) -> Spelled | None:
 
 def is_part(label: str) -> bool:
     """Whether it is a month, a quarter or a half with no year: Jan, M01, Q1 or 4-6."""
-    if not label or label.isdecimal():
+    if _IS_NUMERIC.fullmatch(label):
         return False
     meanings = (spell(f"2000 {label}") or {}).values()
     return any(meaning.frequency in ("M", "Q", "H") for meaning in meanings)

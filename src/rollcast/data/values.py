@@ -103,13 +103,10 @@ def _form(label: str) -> str:
 
 def _refuse_overlong(layout: Layout) -> None:
     """A delimiter inside a number, as in 1,234.5, moves the cells after it."""
-    grid, headings = layout.calendar.grid, layout.column_names.lines
-    if not grid.delimiter or not headings:
+    grid, header = layout.calendar.grid, list(layout.calendar.header)
+    if not grid.delimiter or grid.is_turned or not layout.column_names.lines:
         return
-    lengths = np.diff(grid.starts)
-    if grid.is_turned:
-        return
-    beyond = grid.kinds[layout.calendar.rows, lengths[headings].max() :] >= POINT
+    beyond = grid.kinds[layout.calendar.rows, np.diff(grid.starts)[header].max() :] >= POINT
     if beyond.any():
         row = layout.calendar.rows[beyond.any(axis=1).argmax()]
         raise InputError(

@@ -57,12 +57,14 @@ def select_sample(study: Study, panels: dict[str, Panel]) -> Sample:
     last = _row("origins.last", study.origins.last, periods)
     if last is not None and not first <= last < len(periods):
         raise InputError(f"origins.last: it should be between origins.first and {periods[-1]}.")
-    training, lag = list(panels), study.data.publication_lag
+    opening, training, lag = [REVISED], [REVISED], study.data.publication_lag
     if REVISED not in panels:
         panels = _from_period(panels, periods[first] + lag)
-        until = periods[-1 if last is None else last] + lag
-        training = [label for label in panels if published_in(label, until.freq) <= until]
-    scope = Scope(periods, start, first, training or list(panels)[:1])
+        dates = {label: published_in(label, periods.freq) for label in panels}
+        earliest, until = min(dates.values()), periods[-1 if last is None else last] + lag
+        opening = [label for label, date in dates.items() if date == earliest]
+        training = [label for label, date in dates.items() if date <= max(until, earliest)]
+    scope = Scope(periods, start, first, opening, training)
     transforms, vintages, notes, dropped = select_series(study, panels, scope)
     with about("targets"):
         targets = find_names(study.targets or list(transforms), list(transforms), "data.series")

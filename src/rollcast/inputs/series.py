@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from rollcast.arrays import Floats
 from rollcast.data.frequencies import periods_per_year
 from rollcast.data.panel import Panel
 from rollcast.data.transforms import periods_lost, resolve_transform
@@ -21,6 +22,7 @@ class Scope(NamedTuple):
     periods: pd.PeriodIndex
     start: int | None
     first_origin: int
+    opening: list[str]  # the vintages of the first origin that has any
     training: list[str]  # vintages that may be trained on. Later ones only give outcomes.
 
 
@@ -38,8 +40,8 @@ def select_series(study: Study, panels: Vintages, scope: Scope) -> Selection:
     found = {label: _locate(data, panel, list(asked), label) for label, panel in panels.items()}
     targets = {name.casefold() for name in study.targets}
     lacking: dict[str, list[str]] = defaultdict(list)
-    for label, columns in found.items():
-        for name in asked:
+    for name in asked:
+        for label, columns in found.items():
             is_needed = label in scope.training or not targets or name.casefold() in targets
             if is_needed and (name not in columns or columns[name] in panels[label].unreadable):
                 lacking[name].append(label)
@@ -52,7 +54,7 @@ def select_series(study: Study, panels: Vintages, scope: Scope) -> Selection:
     dropped = {}
     if data.series == "complete":
         dropped = dict.fromkeys(lacking, "absent or unreadable" + _in_a_vintage(panels))
-        dropped |= _incomplete(vintages, scope, _in_a_vintage(panels))
+        dropped |= _incomplete(vintages, scope, targets, _in_a_vintage(panels))
         _refuse_dropped(dropped, targets, len(asked.keys() - dropped))
         transforms = {name: how for name, how in transforms.items() if name not in dropped}
         vintages = _vintages(panels, found, transforms, scope.periods)
@@ -160,7 +162,9 @@ def _in_a_vintage(panels: Vintages) -> str:
     return "" if REVISED in panels else " in some vintage"
 
 
-def _incomplete(vintages: dict[str, Vintage], scope: Scope, where: str) -> dict[str, str]:
+def _incomplete(
+    vintages: dict[str, Vintage], scope: Scope, targets: set[str], where: str
+) -> dict[str, str]:
     """Series that the first window lacks in part, or that a later vintage breaks off.
 
     A later vintage may have a ragged edge, or each new one would change the study's series.
@@ -171,7 +175,7 @@ def _incomplete(vintages: dict[str, Vintage], scope: Scope, where: str) -> dict[
         return {}
     lost = max(periods_lost(how, scope.periods) for how in set(earliest.transforms.values()))
     start = scope.start or int(earliest.ends[0].min()) + lost
-    window = earliest.table[start : min(scope.first_origin, earliest.ends[1].max()) + 1]
+    window = _first_window(vintages, scope, targets)[start:]
     is_constant = (window == window[:1]).all(axis=0)
     reasons = dict.fromkeys(names[is_constant], "constant in the first window")
     reasons |= dict.fromkeys(names[np.isnan(window).any(axis=0)], "not whole in the first window")
@@ -183,6 +187,19 @@ def _incomplete(vintages: dict[str, Vintage], scope: Scope, where: str) -> dict[
         is_broken |= lasts < np.median(lasts) - year
         reasons = dict.fromkeys(names[is_broken], f"with a gap or an early end{where}") | reasons
     return reasons
+
+
+def _first_window(vintages: dict[str, Vintage], scope: Scope, targets: set[str]) -> Floats:
+    """Up to the first origin. In real time, only as far as the targets had been published."""
+    for label in scope.opening:
+        vintage, reach = vintages[label], scope.first_origin
+        if label != REVISED:
+            lasts = vintage.ends[1]
+            ours = lasts[[name.casefold() in targets for name in vintage.transforms]]
+            reach = min(reach, int(ours.min() if ours.size else np.median(lasts)))
+        if reach == scope.first_origin:
+            break
+    return vintage.table[: reach + 1]
 
 
 def _by_reason(dropped: dict[str, str]) -> list[str]:

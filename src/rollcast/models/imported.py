@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from rollcast.data.panel import Reading
+from rollcast.data.options import Reading
 from rollcast.models.base import Forecaster
 
 
