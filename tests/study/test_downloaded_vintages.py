@@ -116,6 +116,14 @@ def test_sources_with_different_dates_join_as_of_a_day(tmp_path):
     assert run.tables()["forecasts"]["actual"].dropna().tolist() == pytest.approx([3 * growth] * 2)
 
 
+def test_origins_end_where_one_source_stops(tmp_path):
+    days = ["20130730", "20131030", "20140130", "20140430", "20140730", "20141030"]
+    write_matrix(tmp_path / "a.csv", "GDP", DATA["gdp"], days)
+    write_matrix(tmp_path / "b.csv", "CPI", DATA["cpi"], ["20130715", "20131015", "20140115"])
+    found = plan(tmp_path, ["a.csv", "b.csv"], {"GDP": "growth", "CPI": "growth"})
+    assert found.origins == ["2013Q4"] and "where the vintages of CPI do" in found.notes[0]
+
+
 def test_a_matrix_headed_by_days_alone_is_named_after_its_file(tmp_path):
     days = ["2014-02-14", "2014-05-15", "2014-08-14"]
     write_matrix(tmp_path / "gdp.csv", "", DATA["gdp"], days, heading="{day}")
@@ -160,7 +168,7 @@ def test_the_cache_is_used_but_never_stale_or_needed(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("vintages", "target", "first", "origins", "dropped"),
     [
-        ("fred-qd", "GDPC1", "2018Q4", 7, "absent from the first vintage"),
+        ("fred-qd", "GDPC1", "2018Q4", 8, "absent from the first vintage"),
         ("vintages/fred-md-vintages.zip", "INDPRO", "1999-07", 319, "DPCERA3M086SBEA"),
     ],
 )

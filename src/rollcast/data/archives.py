@@ -21,6 +21,7 @@ Parser = Callable[[bytes, str, Reading], list[Panel]]
 class File(NamedTuple):
     name: str  # for messages. Its suffix is its format.
     read: Callable[[], bytes]
+    on_disk: tuple[str, Path]  # the name and path of the file itself, or of its archive
 
 
 @dataclass
@@ -29,15 +30,13 @@ class VintageReader:
     how: dict[str, str] = field(default_factory=dict)  # series that are not to be averaged
     parse: Parser = parse_panels
     notes: list[str] = field(default_factory=list)
-    used: list[str] = field(default_factory=list)  # the names of the files that hold vintages
-    size: int = 0
+    used: dict[str, Path] = field(default_factory=dict)  # the files on disk that hold vintages
+    size: int = 0  # values so far
 
     def read(self, path: Path, called: str) -> list[Vintages]:
         """One set of vintages for each matrix, and one for all the files that are named by date."""
-        if not is_collection(path):
-            return [
-                self._split(self._parse(File(called, partial(read_content, path)), path.suffix))
-            ]
+        if not _is_collection(path):
+            return [self._split(self._parse(_plain_file(path, called), path.suffix))]
         matrices, dated, passed = [], dict[str, Panel](), []
         for number, file in enumerate(_files_in(path, called.rstrip("/"))):
             if number == MAX_FILES:
@@ -51,19 +50,19 @@ class VintageReader:
                 panels = []  # such as an appendix
             if panels and is_vintage_matrix(panels[0]):
                 matrices.append(self._split(panels))
-                self.used.append(file.name)
             elif label:
                 panel = at_frequency(panels, self.reading.frequency, self.how)
                 dated[label] = self._one_of(dated[label], panel) if label in dated else panel
             else:
                 passed.append(file.name)
+                continue
+            self.used.update([file.on_disk])
         if not matrices and not dated:
             raise InputError(f"{called} holds no vintages. Name each file like 2026-02-QD.csv.")
         if passed:
             self.notes.append(
                 f"Files with no vintage in their name are passed over: {some(passed)}."
             )
-        self.used += [panel.name for panel in dated.values()]
         return [*matrices, *([dated] if dated else [])]
 
     def _parse(self, file: File, suffix: str) -> list[Panel]:
@@ -110,13 +109,13 @@ def read_latest(path: Path, reading: Reading) -> tuple[Panel, Vintages]:
     return list(vintages.values())[-1], vintages
 
 
-def is_collection(path: Path) -> bool:
+def _is_collection(path: Path) -> bool:
     return path.is_dir() or (path.suffix.lower() == ".zip" and path.is_file())
 
 
 def holds_dated_files(path: Path) -> bool:
     """Whether it is a folder or an archive of vintages, and not one table that was packed."""
-    files = _files_in(path, str(path)) if is_collection(path) else []
+    files = _files_in(path, str(path)) if _is_collection(path) else []
     return path.is_dir() or len({file_date(file.name) for file in files} - {None}) > 1
 
 
@@ -127,14 +126,18 @@ def _files_in(path: Path, called: str) -> Iterator[File]:
             archive = ZipFile(path)
         with archive:
             for name in sorted(filter(is_table, archive.namelist())):
-                yield File(f"{called}/{name}", partial(_unpack, archive, name))
+                yield File(f"{called}/{name}", partial(_unpack, archive, name), (called, path))
         return
     for inner in sorted(filter(Path.is_file, path.rglob("[!.~]*"))):
         name = inner.relative_to(path).as_posix()
-        if is_collection(inner):
+        if _is_collection(inner):
             yield from _files_in(inner, f"{called}/{name}")
         elif is_table(name):
-            yield File(f"{called}/{name}", partial(read_content, inner))
+            yield _plain_file(inner, f"{called}/{name}")
+
+
+def _plain_file(path: Path, called: str) -> File:
+    return File(called, partial(read_content, path), (called, path))
 
 
 def _unpack(archive: ZipFile, name: str) -> bytes:

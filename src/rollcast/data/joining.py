@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import PurePath
 
 from rollcast.data.frequencies import FREQUENCY_NAMES, frequency_of
 from rollcast.data.panel import Panel, side_by_side
-from rollcast.data.vintages import Vintages, in_order, published_in
+from rollcast.data.vintages import Vintages, published_in
 from rollcast.errors import InputError
 
 
@@ -37,6 +38,7 @@ def join_panels(panels: Sequence[Panel]) -> Panel:
         {name: fault for panel in panels for name, fault in panel.unreadable.items()} | clashes,
         {other: name for panel in panels for other, name in panel.other_names.items()},
         carried=frozenset().union(*(panel.carried for panel in panels)),
+        overdue=frozenset().union(*(panel.overdue for panel in panels)),
     )
 
 
@@ -50,6 +52,7 @@ def _under_file_name(panel: Panel) -> Panel:
         {new: panel.unreadable[old]} if panel.unreadable else {},
         {other: new for other in panel.other_names if other != old},
         carried=frozenset([new] if panel.carried else []),
+        overdue=frozenset([new] if panel.overdue else []),
     )
 
 
@@ -58,27 +61,30 @@ def join_as_of(sources: Sequence[Vintages]) -> Vintages:
 
     Days before every source has begun are left out.
     """
-    timelines = _merge_continuations(sources)
-    days: dict[object, list[str]] = {}
-    for label in in_order(list({label: None for vintages in timelines for label in vintages})):
-        days.setdefault(published_in(label, "D"), []).append(label)
+    sources = _merge_continuations(sources)
+    calendars = [{published_in(label, "D").ordinal: label for label in v} for v in sources]
+    deadlines = [_deadline(sorted(calendar)) for calendar in calendars]
     latest, joined = dict[int, Panel](), {}
-    for labels in days.values():
-        new = {
-            number: vintages[label]
-            for number, vintages in enumerate(timelines)
-            for label in labels
-            if label in vintages
-        }
-        latest |= new
-        if len(latest) == len(timelines):
-            panels = [new.get(n) or _carried(latest[n]) for n in range(len(timelines))]
-            joined[max(labels, key=len)] = join_panels(panels)  # under its most exact label
+    for day in sorted(set().union(*calendars)):
+        labels = {n: calendar[day] for n, calendar in enumerate(calendars) if day in calendar}
+        latest |= {n: sources[n][label] for n, label in labels.items()}
+        if len(latest) == len(sources):
+            panels = [
+                panel if n in labels else _carried(panel, is_overdue=day > deadlines[n])
+                for n, panel in sorted(latest.items())
+            ]
+            joined[max(labels.values(), key=len)] = join_panels(panels)  # its most exact label
     return joined
 
 
-def _carried(panel: Panel) -> Panel:
-    return replace(panel, carried=frozenset(panel.columns))
+def _deadline(days: list[int]) -> int:
+    """By when a source would have published again, going by its longest pause."""
+    return days[-1] + max((b - a for a, b in pairwise(days)), default=366)
+
+
+def _carried(panel: Panel, is_overdue: bool) -> Panel:
+    series = frozenset(panel.columns)
+    return replace(panel, carried=series, overdue=series if is_overdue else frozenset())
 
 
 def _merge_continuations(sources: Sequence[Vintages]) -> list[Vintages]:

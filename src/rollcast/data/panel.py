@@ -30,6 +30,7 @@ class Panel:
     other_names: dict[str, str] = field(default_factory=dict)  # such as a code beside a title
     shape: str = ""  # where the file keeps its periods and names
     carried: frozenset[str] = frozenset()  # series that a joined vintage repeats from an earlier
+    overdue: frozenset[str] = frozenset()  # those of them whose source has stopped
 
     def called(self, name: str) -> "Panel":
         """A lone series also answers to its file's name, since many are just called value."""

@@ -5,7 +5,6 @@ A vintage's label is its date: 1985Q1, 2019-01 or 1991-12-04. Revised data is on
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import PurePath
 
 import pandas as pd
@@ -90,7 +89,3 @@ def _checked(label: str, name: str) -> str:
         return str(pd.Period(label))
     except ValueError:
         raise InputError(f"{name}: {label} is not a date. Correct the name.") from None
-
-
-def in_order(labels: Sequence[str]) -> list[str]:
-    return sorted(labels, key=lambda label: published_in(label, "D"))

@@ -26,7 +26,7 @@ class Outcomes:
             name: np.vstack([np.column_stack([raw[name] for raw in vintages.values()]), future])
             for name in plan.targets
         }
-        self.releases = {name: self._release(levels) for name, levels in self.levels.items()}
+        self.releases = {name: self._release(name) for name in self.levels}
         with np.errstate(all="ignore"):
             self.values = {
                 name: TRANSFORMS[how].apply(
@@ -36,9 +36,11 @@ class Outcomes:
                 if how != CUMULATIVE
             }
 
-    def _release(self, levels: Floats) -> Integers:
+    def _release(self, target: str) -> Integers:
         """The vintage that each period is scored against, or -1 if it is not out yet."""
-        published, release = np.cumsum(~np.isnan(levels), axis=1), self.plan.scoring.release
+        is_new = ~np.isin(list(self.columns), self.plan.scoring.carried.get(target, []))
+        published = np.cumsum(~np.isnan(self.levels[target]) & is_new, axis=1)
+        release = self.plan.scoring.release
         wanted = release if self.plan.real_time and isinstance(release, int) else published[:, -1:]
         reached = published >= np.maximum(wanted, 1)
         return np.where(reached.any(axis=1), reached.argmax(axis=1), -1)

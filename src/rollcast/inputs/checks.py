@@ -20,6 +20,7 @@ class Vintage:
     raw: pd.DataFrame  # a column for each of the transforms, in their order
     transforms: dict[str, str]
     carried: frozenset[str] = frozenset()  # series that are not new in this vintage
+    overdue: frozenset[str] = frozenset()  # those of them whose source has stopped
 
     @cached_property
     def table(self) -> Floats:

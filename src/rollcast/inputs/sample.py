@@ -25,6 +25,10 @@ class Sample:
     origins: dict[int, str]  # with the vintage that each trains on
     notes: list[str]  # choices made for the user
 
+    def carried(self, name: str) -> list[str]:
+        """The vintages that repeat a series from the one before, and are no release of it."""
+        return [label for label, v in list(self.vintages.items())[1:] if name in v.carried]
+
     def refuse_gaps(self, origin: int, series: list[str], first: int, last: int) -> None:
         """If a window has one, name those that other series and later vintages have as well."""
         vintage = self.vintages[self.origins[origin]]
@@ -139,7 +143,10 @@ def _choose_vintages(
     """Of the period `lag` after an origin: the first vintage that reaches it, or else the last."""
     periods = next(iter(vintages.values())).raw.index
     by_origin, chosen = defaultdict(list), {}
-    for label in vintages:
+    stopped = {name: None for vintage in vintages.values() for name in sorted(vintage.overdue)}
+    if stopped:
+        notes.append(f"Origins end where the vintages of {some(list(stopped))} do.")
+    for label in [label for label, vintage in vintages.items() if not vintage.overdue]:
         by_origin[(published_in(label, periods.freq) - periods[0]).n - lag].append(label)
     for row in filter(by_origin.__contains__, rows):
         offered = [(label, vintages[label]) for label in by_origin[row]]

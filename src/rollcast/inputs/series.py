@@ -153,8 +153,11 @@ def _vintages(
         values = np.full((len(periods), len(names)), np.nan, order="F")
         values[first : first + len(given), ours] = given
         raw = pd.DataFrame(values, periods, names, copy=False)
-        carried = {name for name in transforms if found[label].get(name) in panel.carried}
-        vintages[label] = Vintage(panel.name, raw, transforms, frozenset(carried))
+        carried, overdue = (
+            frozenset(name for name, at in zip(transforms, columns, strict=True) if at in listed)
+            for listed in (panel.carried, panel.overdue)
+        )
+        vintages[label] = Vintage(panel.name, raw, transforms, carried, overdue)
     return vintages
 
 
@@ -185,7 +188,10 @@ def _incomplete(
         inside = (rows >= max(start, np.median(firsts) + lost)) & (rows <= lasts)
         is_broken = (np.isnan(vintage.table) & inside).any(axis=0)
         is_broken |= lasts < np.median(lasts) - year
-        reasons = dict.fromkeys(names[is_broken], f"with a gap or an early end{where}") | reasons
+        reasons = (
+            dict.fromkeys(names[is_broken], f"with a gap, a late start or an early end{where}")
+            | reasons
+        )
     return reasons
 
 

@@ -74,13 +74,8 @@ class Sources:
         if downloads.is_address(location) or not folder.is_dir():
             return reader.read(self.get(location), location)
         found = reader.read(folder, location)
-        used = set(reader.used)
-        archives = {
-            name[: name.lower().rfind(".zip/") + 4] for name in used if ".zip/" in name.lower()
-        }
-        for name in sorted(used | archives):
-            if (path := self.folder / Path(name).expanduser()).is_file():
-                self._note(path, name)
+        for name, path in reader.used.items():
+            self._note(path, name)
         return found
 
     def _note(self, path: Path, name: str) -> Path:

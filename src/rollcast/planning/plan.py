@@ -103,6 +103,8 @@ class Scoring:
     figures: list[str]  # variables
     code: str
     unscored_origin: str = ""  # the current forecast's, if `origins.every` passes over it
+    # For each target, the vintages that only repeat it, since another source published that day.
+    carried: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ def plan_scoring(
         figures=figures,
         code=scoring_code(),
         unscored_origin=_unscored_origin(study, sample),
+        carried={name: labels for name in sample.targets if (labels := sample.carried(name))},
     )
 
 
