@@ -87,7 +87,8 @@ def test_one_failing_fit_lets_the_others_finish(mood, cause, tmp_path, undisturb
         assert pd.read_csv(tmp_path / "results/s/latest/scores.csv")["n"].tolist() == [2, 1, 2, 1]
     (tmp_path / "mood").unlink()
     assert "1 fits to run" in rollcast(*RUN, cwd=tmp_path)
-    assert table_bytes(tmp_path / "results/s/latest") == undisturbed and not log.exists()
+    assert table_bytes(tmp_path / "results/s/latest") == undisturbed
+    assert not list(tmp_path.glob("results/s/logs/**/*.log"))
 
 
 @pytest.mark.parametrize("how", ["kill -9", "Ctrl-C"])

@@ -136,6 +136,7 @@ def test_a_study_from_another_folder_cannot_take_over_a_name(project, cli):
 
 
 def test_a_copied_run_stays_sealed(project):
+    assert not list(project.folder.glob("results/s/logs/**/*.log"))
     run = project.folder / "results/s/latest"
     (run / "scores.parquet").touch()
     before = (run / "manifest.json").stat().st_ino

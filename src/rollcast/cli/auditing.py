@@ -101,11 +101,11 @@ def verify(
             echo([f"{name}: FAILED", *(f"  {problem}" for problem in found)])
             failed = True
         else:
+            if parts := list(only_hashed(run)):
+                typer.echo(f"{name}: only hashed, since this version defines them differently:")
+                echo(f"  {part}" for part in parts)
             refits = f", {len(refit_sample(run, refit))} refits agree" if refit else ""
             typer.echo(f"{name}: intact{refits}. Digest {run.manifest['digest']}")
-            if parts := list(only_hashed(run)):
-                typer.echo("  Only hashed, since this version defines them differently:")
-                echo(f"    {part}" for part in parts)
     raise typer.Exit(int(failed))
 
 

@@ -80,7 +80,8 @@ class Collector:
     def _add_fit(self, fit: Fit) -> dict[str, Predictive]:
         """Keep its diagnostics, and whatever tables its model gave."""
         stored, names = self.read(fit), {"model": fit.model, "origin": fit.origin}
-        diagnostics = diagnose(stored.forecast, stored.lineage["targets"])
+        was_driven = stored.lineage["format"] > 1 and not self.plan.models[fit.model].own_code
+        diagnostics = diagnose(stored.forecast, stored.lineage["targets"], was_driven)
         self.pieces["convergence"].append(names | {"variable": fit.variable or ""} | diagnostics)
         for name, part in table_parts(self.plan, fit, stored.forecast.tables).items():
             self.pieces[name].append(part)

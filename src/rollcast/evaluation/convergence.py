@@ -1,4 +1,4 @@
-"""How well a fit's independent chains agree. Whether it is flagged is its model's to say."""
+"""How well a fit's independent chains agree."""
 
 from typing import Any
 
@@ -8,19 +8,25 @@ from rollcast.arrays import Floats
 from rollcast.models.base import Forecast
 from rollcast.models.precision import FEWEST_DRAWS, monte_carlo_errors, standard_error
 
+LARGEST_ERROR = 0.1  # in predictive sds
 LARGEST_RHAT = 99.0  # that is reported: chains that are constant and differ give any huge number
 
 
-def diagnose(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
-    """The worst of each diagnostic over the fit's targets, horizons and traces."""
-    chains, draws = forecast.value.shape[:2]
+def diagnose(forecast: Forecast, targets: list[str], was_driven: bool = True) -> dict[str, Any]:
+    """The worst of each diagnostic over the fit's targets, horizons and traces.
+
+    The driver flags what it runs. A user's sampler, or a fit kept from format 1, is judged here.
+    """
+    (chains, draws), problems = forecast.value.shape[:2], list(forecast.warnings)
     found: dict[str, Any] = {"chains": chains, "draws": chains * draws, "rhat_of": ""}
     found |= dict.fromkeys(["rhat", "ess", "mean_error", "sd_error"], np.nan)
     if forecast.traces and chains > 1 and draws >= FEWEST_DRAWS:
         found |= _mixing(forecast, targets)
         errors = monte_carlo_errors(forecast.location, forecast.scale)
         found["mean_error"], found["sd_error"] = errors
-    return found | {"problems": "; ".join(forecast.warnings)}
+        if not was_driven and max(errors) > LARGEST_ERROR:
+            problems.append("the forecast is unreliable, since it depends on the seed")
+    return found | {"problems": "; ".join(problems)}
 
 
 def _mixing(forecast: Forecast, targets: list[str]) -> dict[str, Any]:

@@ -206,7 +206,9 @@ class Plan:
         return [fit for fit in self.fits if not is_done(fit, study)]
 
     def failed(self, study: Path) -> list[Fit]:
-        return [fit for fit in self.missing(study) if (study / fit.log_path).exists()]
+        """Snakemake leaves an empty log for a job that has none."""
+        logs = {fit: study / fit.log_path for fit in self.missing(study)}
+        return [fit for fit, log in logs.items() if log.exists() and log.stat().st_size]
 
     # Paths within the study's folder
 

@@ -73,7 +73,7 @@ def verdict(plan: Plan, comparisons: pd.DataFrame, scores: pd.DataFrame) -> list
     compared = set(overall["model"])
     if left_out := [model for model in scores["model"].unique() if model not in compared]:
         sentences.append(f"Judged only by horizon, for lack of a shared one: {some(left_out)}.")
-    return _against_a_plain_mean(plan, main, sentences) + _calibration(main)
+    return _against_a_plain_mean(plan, main, sentences, bool(points)) + _calibration(main)
 
 
 def _ranking(plan: Plan, standings: Standings, among: str) -> Iterator[str]:
@@ -130,12 +130,15 @@ def _point_forecasts(plan: Plan, errors: Standings, points: list[str]) -> Iterat
         yield f"By RMSE, {some(errors.could_be_best, 6)} could be best."
 
 
-def _against_a_plain_mean(plan: Plan, standings: Standings, sentences: list[str]) -> list[str]:
+def _against_a_plain_mean(
+    plan: Plan, standings: Standings, sentences: list[str], has_points: bool
+) -> list[str]:
     ratio = standings.average("crps") / standings.average("naive_crps")
     if plan.historical_means or np.isnan(ratio):
         return sentences
     if ratio >= 1:
-        return ["A plain historical mean beats every model in this study.", *sentences]
+        rivals = "density forecast" if has_points else "model"
+        return [f"A plain historical mean beats every {rivals} in this study.", *sentences]
     gain = f"The CRPS of {standings.best} is {1 - ratio:.1%} below a plain historical mean's."
     return [*sentences, gain]
 

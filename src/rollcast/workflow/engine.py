@@ -24,7 +24,13 @@ from rollcast.store.atomic import write_text
 from rollcast.store.manifest import FIGURE_LIST, MANIFEST, SCORES
 from rollcast.workflow import jobs
 from rollcast.workflow.batches import CLUSTER_MINUTES, Batches, batch_path
-from rollcast.workflow.failures import JobFailed, print_failures, read_cause, write_log
+from rollcast.workflow.failures import (
+    JobFailed,
+    print_failures,
+    read_cause,
+    remove_empty_logs,
+    write_log,
+)
 from rollcast.workflow.progress import FitProgress, Kind
 from rollcast.workflow.publishing import link_latest
 from rollcast.workflow.site import Launch
@@ -254,6 +260,8 @@ class Engine:
         if self.progress:
             self.progress.stop()
         self.workers.close()
+        for site in self.sites.values():
+            remove_empty_logs(site.study)
 
     def report_failures(self) -> None:
         logs = (  # cluster jobs have only these to tell of them

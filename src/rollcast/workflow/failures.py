@@ -26,6 +26,13 @@ def write_log(log: Path, job: str, error: Exception) -> str:
     return cause
 
 
+def remove_empty_logs(study: Path) -> None:
+    """Snakemake makes one for each job, which would bury those of the jobs that failed."""
+    for log in study.glob("logs/**/*.log"):
+        if not log.stat().st_size:
+            log.unlink()
+
+
 def read_cause(log: Path) -> str:
     return log.read_text(encoding="utf-8").partition("\n")[0]
 
