@@ -21,6 +21,8 @@ BENCHMARKS = {
     "deep_gp_seeds": "deep_gp:seeds",
     "deep_gp_long_runs": "deep_gp:long_runs",
     "deep_gp_warps": "deep_gp:warps",
+    "conjugate": "conjugate:beside_the_bank",
+    "conjugate_panel": "conjugate:large_panel",
     "evidence": "evidence:level_and_power",
     "arima": "arima:beside_statsforecast",
     "ar_sv_defaults": "ar_sv_defaults:compare",

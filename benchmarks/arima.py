@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 import rollcast
-from benchmarks.pipeline import statsforecast_python
-from benchmarks.support import MONTHLY, PEERS, QUARTERLY, data_file, fred
+from benchmarks.support import MONTHLY, PEERS, QUARTERLY, data_file, fred, peer_python
 from rollcast.data.panel import read_panel
 
 HORIZONS = 8
@@ -51,7 +50,8 @@ def beside_statsforecast():
 
 
 def their_forecasts(data: pd.DataFrame) -> pd.DataFrame:
+    python = peer_python("ROLLCAST_STATSFORECAST", "statsforecast")
     with TemporaryDirectory() as folder:
         data.to_csv(path := Path(folder, "series.csv"), index=False)
-        command = [statsforecast_python(), PEERS / "auto_arima.py", path, str(HORIZONS)]
+        command = [python, PEERS / "auto_arima.py", path, str(HORIZONS)]
         return pd.read_csv(io.BytesIO(subprocess.check_output(command)))

@@ -1,7 +1,6 @@
 """The pipeline as users call it: the engine's cost, and each command's."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from benchmarks.support import MONTHLY, PEERS, Unavailable, data_file, gnp_growth
+from benchmarks.support import MONTHLY, PEERS, data_file, gnp_growth, peer_python
 
 ROOT = Path(__file__).parent.parent
 ROLLCAST = [sys.executable, "-m", "rollcast"]
@@ -99,16 +98,9 @@ def stages():
             yield measure(name, command, folder)
 
 
-def statsforecast_python() -> str:
-    """It pins an old pandas, so it has a Python of its own."""
-    if not (python := os.environ.get("ROLLCAST_STATSFORECAST")):
-        raise Unavailable("set ROLLCAST_STATSFORECAST to a Python that has statsforecast.")
-    return python
-
-
 def beside_statsforecast():
     """152 origins, 3 simple models, 12 horizons."""
-    python = statsforecast_python()
+    python = peer_python("ROLLCAST_STATSFORECAST", "statsforecast")
     data = gnp_growth().set_axis(["y"], axis=1).loc[:"2024Q4"]
     with TemporaryDirectory() as folder:
         _write_study(

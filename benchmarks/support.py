@@ -71,6 +71,13 @@ def gap_in_errors(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return (ours.mean(axis=0) - theirs.mean(axis=0)) / np.sqrt(sum(variances))
 
 
+def peer_python(variable: str, package: str) -> str:
+    """A peer pins libraries of its own, so it has a Python of its own."""
+    if not (python := os.environ.get(variable)):
+        raise Unavailable(f"set {variable} to a Python that has {package}.")
+    return python
+
+
 @cache
 def find_peer(package: str) -> tuple[str, str]:
     """The first Rscript in ROLLCAST_RSCRIPTS that has the package, and the package's version."""

@@ -7,7 +7,7 @@ from support import window_of
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import transformed
 from rollcast.models.arima import Arima
-from rollcast.models.naive import RandomWalk
+from rollcast.models.naive import MovingAverage, RandomWalk
 from rollcast.models.registry import parse_model
 
 
@@ -69,7 +69,9 @@ def test_arima_on_differences_agrees_with_statsmodels_on_levels(rng):
     assert ours.scale[0, 0, 0] == pytest.approx(theirs.se_mean, rel=0.005)
 
 
-@pytest.mark.parametrize("kind", ["mean", "random_walk", "arima", "markov_switching"])
+@pytest.mark.parametrize(
+    "kind", ["mean", "random_walk", "moving_average", "arima", "markov_switching"]
+)
 @pytest.mark.parametrize("shape", ["peg", "held changes", "spike", "huge", "tiny"])
 def test_bands_are_sensible_on_awkward_series(kind, shape, rng):
     noise, moves = rng.normal(size=120), np.append(rng.normal(0, 0.25, 80), np.zeros(40))
@@ -83,3 +85,11 @@ def test_bands_are_sensible_on_awkward_series(kind, shape, rng):
     paths = parse_model(kind).fit(window_of(y), 2, rng).value[..., 0]
     low, high = np.quantile(paths, [0.05, 0.95])
     assert narrowest < high - low < widest and low - widest < y[-1] < high + widest
+
+
+def test_a_moving_average_has_the_errors_that_theory_gives_it(rng):
+    walk = rng.normal(size=20_000).cumsum()
+    paths = MovingAverage(draws=20_000).fit(window_of(walk), 3, rng).value[0, :, 0]
+    assert paths.mean(axis=0) == pytest.approx([walk[-4:].mean()] * 3, abs=0.05)
+    ahead, lagging = np.arange(1, 4), (1 + 4 + 9) / 16  # how far the average trails the last value
+    assert np.cov(paths.T) == pytest.approx(lagging + np.minimum.outer(ahead, ahead), rel=0.08)

@@ -11,6 +11,8 @@ BRIEF = {"chains": 2, "warmup": 20, "draws": 200}
 MODELS = {
     "mean": {},
     "random_walk": {},
+    "moving_average": {},
+    "bvar_conjugate": {},
     "arima": {"max_order": 1},
     "markov_switching": {"order": 1},
     "ar_sv": BRIEF,
@@ -39,7 +41,7 @@ def test_no_model_looks_ahead_or_remembers_another_origin(tmp_path, rng):
     corrupt.loc["2013Q1":] = rng.uniform(1, 1e4, (8, 3))
     alone = files(Backtest(every_model(tmp_path / "a")).site.study)
     in_a_batch = files(Backtest(every_model(tmp_path / "b", corrupt, first="2012Q3")).site.study)
-    assert len(alone) == 14 and alone.items() < in_a_batch.items()
+    assert len(alone) == 17 and alone.items() < in_a_batch.items()
 
 
 def test_every_file_of_a_run_is_the_same_on_one_core_and_on_two(tmp_path):
@@ -65,7 +67,7 @@ def test_two_series_never_share_shocks(tmp_path):
     models = {
         name: {"type": name} | settings | {"draws": 1000} for name, settings in MODELS.items()
     }
-    del models["bvar_sv"], models["tree_var"]
+    del models["bvar_conjugate"], models["bvar_sv"], models["tree_var"]
     series = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "growth"}}
     run = Backtest(
         write_study(tmp_path, data, data=series, models=models, origins={"first": "2014Q4"})

@@ -10,21 +10,24 @@ from rollcast.errors import InputError, suggest
 from rollcast.models.ar_sv import ArSv
 from rollcast.models.arima import Arima
 from rollcast.models.base import Forecaster, Model
+from rollcast.models.bvar_conjugate import BvarConjugate
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.deep_gp import DeepGp
 from rollcast.models.imported import Imported
 from rollcast.models.markov_switching import MarkovSwitching
-from rollcast.models.naive import Mean, RandomWalk
+from rollcast.models.naive import Mean, MovingAverage, RandomWalk
 from rollcast.models.python import Python
 from rollcast.models.tree_var import TreeVar
 
 _MODELS: list[type[Forecaster]] = [
     Mean,
     RandomWalk,
+    MovingAverage,
     Arima,
     MarkovSwitching,
     ArSv,
     DeepGp,
+    BvarConjugate,
     BvarSv,
     TreeVar,
     Python,
