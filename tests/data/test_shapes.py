@@ -137,6 +137,10 @@ SHAPES = {
         "t,m,recession_flag,USD\n1994,500,0,#\n1995,600,1,#\n",
         ("1994 1995", {"m": 600, "recession_flag": 1, "USD": 2.5}),
     ),
+    "names at the end": (
+        "1994,1995,1996,Country\n#,#,#,Aland\n#,#,#,Bland\n",
+        ("1994 1996", {"Aland": 3.5, "Bland": 6.5}),
+    ),
     "maturities": (
         "date,1,5,10\n" + rows("{},#,#,#", QUARTERS),
         ("1994Q3 1995Q2", {"1": 10.5, "5": 11.5, "10": 12.5}),
@@ -261,6 +265,16 @@ def test_a_doubt_is_named_with_the_key_that_settles_it(text, message, reading, e
         read(tmp_path, text)
     if reading:
         assert summary(read(tmp_path, text, **reading)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Taë Tâsô", "utf-8"), ("卉分扶钩", "utf-8"), ("Libellé", "cp1252"), ("国内総生産", "cp932")],
+)
+def test_names_keep_their_letters(name, encoding, tmp_path):
+    text = "t,series,value\n" + rows("{},{},100.5", range(1990, 2010), [name])
+    (tmp_path / "data.csv").write_text(text, encoding=encoding)
+    assert list(read_panel(tmp_path / "data.csv").values) == [name]
 
 
 def test_names_and_missing_values_can_be_set(tmp_path):

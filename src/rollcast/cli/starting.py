@@ -113,6 +113,7 @@ def data(
         panel, among = read_panel(file, reading), ""
     names = [panel.find(name) for name in series or panel.columns]
     typer.echo(panel.describe() + among, err=True)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     step = max(PRINTED_AT_ONCE // len(panel.values), 1)
     for first in range(0, len(names), step):
         long = as_text(panel.long(names[first : first + step]))

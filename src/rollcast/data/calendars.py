@@ -42,9 +42,12 @@ class Calendar:
 
     @cached_property
     def header(self) -> dict[int, list[str]]:
-        """The rows above the table."""
-        above = range(max(self.rows[0] - SEARCHED, 0), self.rows[0])
-        return {row: self.grid.row(row) for row in above}
+        """The rows above the table. A table with periods across may have its names at the end."""
+        first, last = self.rows[[0, -1]]
+        rows = range(max(first - SEARCHED, 0), first)
+        if self.grid.is_turned and not self.grid.kinds[:first].any():
+            rows = range(last + 1, min(last + SEARCHED, len(self.grid.kinds)))
+        return {row: self.grid.row(row) for row in rows}
 
     def is_headed(self, column: int, test: Callable[[str], object]) -> bool:
         return any(test(words.plain(cells[column])) for cells in self.header.values())
@@ -72,6 +75,11 @@ class Calendar:
         return self.dating.regularity >= 0.5 and (self.dating.distinct > 2 or self.is_announced)
 
     @property
+    def is_beyond_doubt(self) -> bool:
+        """Headed as periods, with one in each row: no line of mere numbers could do better."""
+        return self.is_regular and self.is_announced and self.dating.distinct == len(self.rows)
+
+    @property
     def merit(self) -> tuple[bool, bool, int, bool]:
         return self.is_regular, self.is_evident, self.dating.distinct, self.is_announced
 
@@ -80,10 +88,11 @@ def find_calendars(grid: Grid, reading: Reading) -> list[Calendar]:
     """Every line or pair of lines that could hold the periods, best first."""
     grids, read = (grid, grid.turned()), speller(reading.period_format)
     if reading.periods_in:
-        found = [calendar for grid in grids for calendar in _as_told(grid, reading, read)]
-    else:
-        found = [calendar for grid in grids for calendar in _search(grid, reading, read)]
-    if not reading.periods_in and not any(c.is_regular and c.is_evident for c in found):
+        return _best_first([calendar for way in grids for calendar in _as_told(way, reading, read)])
+    found = list(_search(grid, reading, read))
+    if not any(calendar.is_beyond_doubt for calendar in found):
+        found += _search(grid.turned(), reading, read)
+    if not any(calendar.is_regular and calendar.is_evident for calendar in found):
         # Values can look like day numbers, so these need a heading or a monthly beat.
         numbered = (c for grid in grids for c in _search(grid, reading, spell_day_number))
         found += [
@@ -91,11 +100,15 @@ def find_calendars(grid: Grid, reading: Reading) -> list[Calendar]:
             for calendar in numbered
             if calendar.is_evident or (calendar.dating.regularity == 1 and _is_monthly(calendar))
         ]
-    return sorted(found, key=lambda calendar: calendar.merit, reverse=True)
+    return _best_first(found)
+
+
+def _best_first(calendars: list[Calendar]) -> list[Calendar]:
+    return sorted(calendars, key=lambda calendar: calendar.merit, reverse=True)
 
 
 def find_columns(grid: Grid, place: str) -> list[int]:
-    """The column that a study means by `column B`, or by a heading. None if it means a row."""
+    """The column that a study means by `column B`, or by a heading. No column, if it means a row."""
     wanted = words.plain(place)
     if re.fullmatch(r"column [a-z]{1,3}|row \d+", wanted):
         names = map(grid.column_name, range(grid.kinds.shape[1]))
@@ -122,14 +135,19 @@ def _as_told(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
 
 
 def _search(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
-    samples = _samples(grid)
+    samples, has_best = _samples(grid), False
     for column, sample in samples.items():
+        if has_best and TEXT not in grid.kinds[len(grid.kinds) // 2 :, column]:
+            continue
         periods = [cell for cell in sample if read(cell)]
         if not periods or 2 * sum(bool(read(c)) or is_part(c) for c in sample) < len(sample):
             continue
         if not (alone := _calendar(grid, (column,), reading, read, least=1)):
             continue
-        yield from [alone] if alone.dating.distinct > 1 else []
+        if alone.dating.distinct > 1:
+            yield alone
+        has_best = has_best or alone.is_beyond_doubt
+        # Years can have parts if they repeat, or have rows between them.
         has_room = alone.dating.distinct < len(alone.rows) or np.diff(alone.rows).max(initial=0) > 1
         if alone.dating.frequency == "Y" and has_room:
             yield from _with_parts(alone, samples, reading)

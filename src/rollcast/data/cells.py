@@ -13,6 +13,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 
+from rollcast.data.encodings import encoding_of
 from rollcast.data.grid import Grid, grid_of
 from rollcast.data.options import Reading
 from rollcast.errors import InputError
@@ -99,9 +100,7 @@ def _parse_workbook(content: bytes, reading: Reading) -> list[Grid]:
 
 
 def _parse_text(content: bytes, reading: Reading, sheet: str) -> Grid:
-    from charset_normalizer import from_bytes
-
-    encoding = reading.encoding or getattr(from_bytes(content).best(), "encoding", "utf_8")
+    encoding = reading.encoding or encoding_of(content)
     with io.TextIOWrapper(io.BytesIO(content), encoding, newline="") as text:
         # The middle of a file is its table; titles and notes at the ends would mislead.
         skipped = max(len(content) // 8 - 12_500, 0) * 4  # whole characters in any encoding

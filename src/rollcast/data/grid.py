@@ -134,6 +134,16 @@ def renumbered(codes: Integers) -> tuple[Integers, Integers]:
     return pd.factorize(codes, size_hint=1)  # or its hash table is sized for every row
 
 
+def count_distinct(first: Integers, second: Integers | None = None) -> int:
+    """How many codes, or pairs of codes, there are. Sorting takes less memory than hashing."""
+    codes = first.astype(np.int64)
+    if second is not None:
+        codes *= second.max() + 1
+        codes += second
+    codes.sort()
+    return 1 + int(np.count_nonzero(codes[1:] != codes[:-1]))
+
+
 def batches(rows: int, columns: int) -> Iterator[slice]:
     size = max(BATCH // max(columns, 1), 1)
     return (slice(start, start + size) for start in range(0, rows, size))

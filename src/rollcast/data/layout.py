@@ -160,7 +160,8 @@ def _refuse_nonsense(layout: Layout) -> None:
         (layout.column_names, grid.row_name),
         (layout.row_names, grid.column_name),
     ]:
-        names = naming.names.texts[:100]
+        if len(names := naming.names.texts[:100]) < 2:
+            continue
         dates = [name for name in names if spell(name) or (name.isalpha() and is_part(name))]
         if len(dates) > 1 and 2 * len(dates) > len(names) and not _holds_vintages(layout):
             other = " and ".join(map(place, naming.lines))

@@ -9,7 +9,7 @@ import numpy as np
 from rollcast.arrays import Integers
 from rollcast.data import words
 from rollcast.data.calendars import Calendar
-from rollcast.data.grid import Labels, renumbered
+from rollcast.data.grid import Labels, count_distinct, renumbered
 from rollcast.data.headings import Heading
 from rollcast.data.numbers import POINT
 from rollcast.data.spellings import spell
@@ -53,8 +53,8 @@ def name_rows(calendar: Calendar, columns: list[int], told: list[int]) -> Naming
     titled = [j for j in lines if calendar.is_headed(j, words.SERIES.fullmatch)]
     proper = list(dict.fromkeys([*titled, *filter(is_name, lines)]))
     frequencies = calendar.dating.frequencies[rows].view(np.int32)
-    periods = _combined(calendar.dating.ordinals[rows], frequencies).astype(np.int32)
-    repeats = len(rows) - _distinct(periods)
+    periods = _combined(calendar.dating.ordinals[rows], frequencies)
+    repeats = len(rows) - count_distinct(periods)
     if repeats < 2:  # one repeat is a slip. Series that never overlap need a heading that says so.
         places = [j for j in proper if calendar.is_headed(j, words.PLACE.fullmatch)]
         chosen = [j for j in [*titled, *places] if len(lines[j].texts) > 1][:1]
@@ -83,7 +83,7 @@ def name_columns(
     )
     lines = {heading.row: heading.labels for heading in headings}
     whole = [heading.row for heading in names if heading.is_whole]
-    unique = [row for row in whole if _distinct(parts, lines[row].codes) == len(columns)]
+    unique = [row for row in whole if count_distinct(parts, lines[row].codes) == len(columns)]
     if told:
         lines, chosen = {row: line.filled() for row, line in lines.items()}, told
     elif unique:
@@ -113,7 +113,7 @@ def _fewest(lines: dict[int, Labels], periods: Integers, *tiers: Sequence[int]) 
 
     def settled(chosen: list[int]) -> tuple[int, int]:
         series = _combined(np.zeros_like(periods), *(lines[line].codes for line in chosen))
-        return _distinct(series, periods), -_distinct(series)
+        return count_distinct(series, periods), -count_distinct(series)
 
     chosen, best = list[int](), settled([])[0]
     for tier in tiers:
@@ -132,18 +132,8 @@ def _fewest(lines: dict[int, Labels], periods: Integers, *tiers: Sequence[int]) 
 
 def _combined(first: Integers, *others: Integers) -> Integers:
     for codes in others:
-        first = renumbered(first.astype(np.int64) * (codes.max() + 1) + codes)[0]
+        first = renumbered(first.astype(np.int64) * (codes.max() + 1) + codes)[0].astype(np.int32)
     return first
-
-
-def _distinct(first: Integers, second: Integers | None = None) -> int:
-    """How many codes, or pairs of codes, there are. Sorting takes less memory than hashing."""
-    codes = first.astype(np.int64)
-    if second is not None:
-        codes *= second.max() + 1
-        codes += second
-    codes.sort()
-    return 1 + int(np.count_nonzero(codes[1:] != codes[:-1]))
 
 
 def _joined(lines: list[Labels], size: int) -> Labels:
@@ -156,7 +146,7 @@ def _joined(lines: list[Labels], size: int) -> Labels:
 def _other_names(names: Labels, lines: list[Labels]) -> dict[str, str]:
     others: dict[str, str] = {}
     for line in lines:
-        if len(line.texts) == len(names.texts) == _distinct(names.codes, line.codes):
+        if len(line.texts) == len(names.texts) == count_distinct(names.codes, line.codes):
             firsts = np.unique(names.codes, return_index=True)[1]
             others |= {
                 line.at(i): names.at(i) for i in firsts if line.at(i) not in ("", names.at(i))

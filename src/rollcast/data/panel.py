@@ -1,5 +1,6 @@
 """A data file as a table of periods by series."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -46,15 +47,12 @@ class Panel:
         """None for a spelling that two series share."""
         spellings: dict[str, str | None] = {}
         for name in self.columns:
-            spellings[name.casefold()] = None if name.casefold() in spellings else name
-        others = {other.casefold(): name for other, name in self.other_names.items()}
-        return others | spellings
+            spellings[_folded(name)] = None if _folded(name) in spellings else name
+        return {_folded(other): name for other, name in self.other_names.items()} | spellings
 
     def look_up(self, name: str) -> str | None:
         """A series' name as the file has it, given any of its names in any letter case."""
-        return (
-            name if name in self.columns else self._any_case.get(" ".join(name.casefold().split()))
-        )
+        return name if name in self.columns else self._any_case.get(_folded(name))
 
     def find(self, name: str) -> str:
         """As `look_up`, for a series that has to be there and readable."""
@@ -83,6 +81,10 @@ class Panel:
                 "value": values[series, rows],
             }
         )
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def read_panel(path: Path, reading: Reading | None = None, called: str = "") -> Panel:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.arrays import Integers
-from rollcast.data.grid import MAX_CELLS, batches
+from rollcast.data.grid import MAX_CELLS, batches, count_distinct
 from rollcast.data.layout import Layout
 from rollcast.data.numbers import POINT, TEXT
 from rollcast.data.options import Reading
@@ -32,7 +32,7 @@ def read_values(layout: Layout, reading: Reading) -> Iterator[tuple[pd.DataFrame
     for frequency in found:
         if frequency != "H":
             _refuse_skips(layout, frequency)
-            lines = np.flatnonzero(has_value & (frequencies == frequency))
+            lines = np.flatnonzero(has_value & (frequencies == frequency)).astype(np.int32)
             _refuse_repeats(layout, lines, frequency)
             yield _gather(layout, lines, frequency, decimal)
 
@@ -133,8 +133,8 @@ def _refuse_skips(layout: Layout, frequency: str) -> None:
 def _refuse_repeats(layout: Layout, lines: Integers, frequency: str) -> None:
     grid, rows = layout.calendar.grid, layout.calendar.rows[lines]
     ordinals, names = layout.calendar.dating.ordinals[rows], layout.row_names.names
-    cells = pd.Index(ordinals.astype(np.int64) * len(names.texts) + names.codes[lines])
-    if not np.diff(np.sort(cells)).all():
+    if count_distinct(ordinals, names.codes[lines]) < len(rows):
+        cells = pd.Index(ordinals.astype(np.int64) * len(names.texts) + names.codes[lines])
         second = cells.duplicated().argmax()
         first, name = (cells == cells[second]).argmax(), names.at(lines[second])
         raise InputError(

@@ -23,7 +23,7 @@ from rollcast.store.atomic import atomically
 
 SMALLEST = 20_000  # bytes: a smaller file is parsed about as quickly as it is looked up
 KEPT_DAYS = 30  # since an entry was last used
-LIBRARIES = ("babel", "charset-normalizer", "clevercsv", "pandas", "pyarrow", "python-calamine")
+LIBRARIES = ("babel", "chardet", "clevercsv", "pandas", "pyarrow", "python-calamine")
 DESCRIBED = ("codes", "unreadable", "other_names", "shape")
 
 

@@ -5,12 +5,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_path
 from pydantic import ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.nodes import CollectionNode
 
+from rollcast.data.encodings import encoding_of
 from rollcast.errors import InputError, about
 from rollcast.study.schema import Study
 
@@ -27,7 +27,8 @@ def read_study(path: Path) -> tuple[Study, str]:
             raise InputError("there is no such study file.")
         if path.stat().st_size > MAX_KILOBYTES * 1024:
             raise InputError(f"it is over the limit of {MAX_KILOBYTES} kB for a study file.")
-        text = str(from_path(path).best() or "")
+        content = path.read_bytes()
+        text = content.decode(encoding_of(content), "replace")
         document = parse_yaml(text)
         try:
             return Study.model_validate(document, context={"folder": path.parent}), text
