@@ -115,6 +115,14 @@ def test_trace_goes_from_a_cell_to_the_values_that_make_it(results, cli):
     assert behind(draws) == {("walk", "2014Q1")} and "data.csv, SHA-256" in cli("trace", draws)
 
 
+def test_a_tag_names_a_run_in_trace_and_verify(results, cli):
+    cli("tag", f"s@{first_run(results)}", "first")
+    assert f"run {first_run(results)}: intact" in cli("verify", "s@first")
+    for name in ("s@first", "s@first/scores.csv"):
+        assert f"run {first_run(results)}" in cli("trace", name)
+    assert "has no run frist" in cli("verify", "s@frist", code=2)
+
+
 def test_diff_names_causes_and_effects(results, cli):
     printed = cli("diff", f"s@{first_run(results)[:6]}", "s", "--output", "changes")
     assert "gdp revised in 1 period, 2014Q3 to 2014Q3" in printed and "Code: no change" in printed

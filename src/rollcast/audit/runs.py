@@ -111,6 +111,13 @@ def find_run(name: str | Path, results: Path) -> Run:
     return Run(folder)
 
 
+def path_of(name: Path, results: Path) -> Path:
+    """A path as it is; or else a run by its name, or a file in it, as in gnp@first/scores.csv."""
+    if name.exists() or name.is_absolute() or Path(name.parts[0]).exists():
+        return name
+    return find_run(name.parts[0], results).folder.joinpath(*name.parts[1:])
+
+
 def runs_under(folder: Path) -> list[Run]:
     """Every finished run of a results folder or a study's, or the one run that this is."""
     folder = folder.resolve()

@@ -59,7 +59,8 @@ def diff(
 
 @app.command()
 def trace(
-    file: Annotated[Path, typer.Argument(help="A table, figure, draw file or run folder.")],
+    file: Annotated[Path, typer.Argument(help="A table, figure, draw file or run; or RUN/FILE.")],
+    results: Results = RESULTS,
     row: Annotated[int | None, typer.Option(help="A table's row; its header is 1.")] = None,
     model: str | None = None,
     origin: str | None = None,
@@ -71,11 +72,12 @@ def trace(
     as_json: Json = False,
 ) -> None:
     """Go from a result back to its fits, data, settings and code."""
+    from rollcast.audit.runs import path_of
     from rollcast.audit.trace import describe_lineage, fits_behind, lineage, training_values
     from rollcast.store.tables import as_text
 
     chosen = {"model": model, "origin": origin, "variable": variable, "horizon": horizon}
-    run, fits = fits_behind(file, row, {name: value for name, value in chosen.items() if value})
+    run, fits = fits_behind(path_of(file, results), row, {k: v for k, v in chosen.items() if v})
     if values:
         for number, fit in enumerate(fits):
             table = as_text(training_values(run, fit))
@@ -87,15 +89,16 @@ def trace(
 
 @app.command()
 def verify(
-    folder: Annotated[Path, typer.Argument(help="Results, a study's, or one run's.")],
+    folder: Annotated[Path, typer.Argument(help="A folder of results, or a run.")],
+    results: Results = RESULTS,
     refit: Annotated[int, typer.Option(min=0, metavar="N", help="Also refit N fits a run.")] = 0,
 ) -> None:
     """Check every hash, and recompute the tables from the draws. Exits 0 only if intact."""
-    from rollcast.audit.runs import runs_under
+    from rollcast.audit.runs import path_of, runs_under
     from rollcast.audit.verify import only_hashed, problems, refit_sample
 
     failed = False
-    for run in runs_under(folder):
+    for run in runs_under(path_of(folder, results)):
         name = f"{run.study.name}, run {run.folder.name}"
         if found := list(problems(run, refit)):
             echo([f"{name}: FAILED", *(f"  {problem}" for problem in found)])
