@@ -46,7 +46,7 @@ def test_complete_keeps_what_lasts_and_names_all_else(folder):
     assert list(found.transforms) == ["gdp", "cpi"]
     assert {fit.vintage for fit in found.fits} == {"2014-02", "2014-05", "2014-08"}
     notes = " ".join(found.notes)
-    for said in ("vintage: other, old.", "vintage: holed.", "vintage: new.", "files/current.csv"):
+    for said in (": other, old.", "vintage: holed.", "lacks: new.", "files/current.csv"):
         assert said in notes
     assert len(found.sources) == 3
 
@@ -74,7 +74,7 @@ def test_two_files_of_one_date(folder):
 def test_an_error_names_every_series_at_fault(folder):
     with pytest.raises(InputError, match=r"other is not in 1 vintage.*old is not in 2.*gpd\."):
         plan(folder, series=dict.fromkeys(["gdp", "other", "old", "gpd"], "growth"))
-    with pytest.raises(InputError, match=r"complete leaves out .*: old; .*: holed"):
+    with pytest.raises(InputError, match=r"complete leaves out .*: old\. .*: holed"):
         plan(folder, targets=["old", "holed"])
     gappy = DATA[:"2013Q4"].copy()
     gappy.loc["2003Q1", "cpi"] = np.nan
@@ -168,7 +168,7 @@ def test_the_cache_is_used_but_never_stale_or_needed(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("vintages", "target", "first", "origins", "dropped"),
     [
-        ("fred-qd", "GDPC1", "2018Q4", 8, "absent from the first vintage"),
+        ("fred-qd", "GDPC1", "2018Q4", 8, "VXOCLSX"),
         ("vintages/fred-md-vintages.zip", "INDPRO", "1999-07", 319, "DPCERA3M086SBEA"),
     ],
 )

@@ -111,6 +111,8 @@ def data(
         among = f" It is the latest of {len(vintages)} vintages, from {next(iter(vintages))}."
     else:
         panel, among = read_panel(file, reading), ""
+    if panel.unreadable and not series:
+        raise InputError(f"{panel.name}: {' '.join(panel.unreadable.values())}")
     names = [panel.find(name) for name in series or panel.columns]
     typer.echo(panel.describe() + among, err=True)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]

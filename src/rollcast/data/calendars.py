@@ -108,7 +108,7 @@ def _best_first(calendars: list[Calendar]) -> list[Calendar]:
 
 
 def find_columns(grid: Grid, place: str) -> list[int]:
-    """The column that a study means by `column B`, or by a heading. No column, if it means a row."""
+    """The column that a study means by `column B`, or by a heading; none for a row."""
     wanted = words.plain(place)
     if re.fullmatch(r"column [a-z]{1,3}|row \d+", wanted):
         names = map(grid.column_name, range(grid.kinds.shape[1]))

@@ -38,6 +38,10 @@ class Heading:
         return "other" if is_stamp else "names"
 
     @property
+    def title(self) -> str:
+        return self.calendar.header[self.row][self.calendar.columns[0]]
+
+    @property
     def is_whole(self) -> bool:
         return "" not in self.labels.texts
 

@@ -100,7 +100,10 @@ def name_columns(
     joined = _joined([lines[row] for row in chosen if row in lines], len(columns))
     if len(headings) == 1 and not calendar.grid.is_turned:
         _refuse_twins(joined, parts)
-    others = _other_names(joined, [lines[row] for row in whole])
+    # A second header under the same title is a stray, and gives no names at all.
+    titles = {heading.title for heading in headings if heading.row in chosen} - {""}
+    alike = [h.labels for h in names if h.is_whole and h.title not in titles]
+    others = _other_names(joined, alike)
     numbering = [heading.labels for heading in numbers]
     return Naming(_told_apart(joined, calendar, parts, columns, numbering), chosen, others)
 

@@ -11,7 +11,8 @@ from rollcast.data.periods import parse_period
 from rollcast.data.vintages import REVISED, published_in
 from rollcast.errors import InputError, about, some, suggest
 from rollcast.inputs.checks import Vintage
-from rollcast.inputs.series import Scope, select_series
+from rollcast.inputs.complete import Scope
+from rollcast.inputs.series import select_series
 from rollcast.study.schema import Study
 
 
@@ -68,8 +69,8 @@ def select_sample(study: Study, panels: dict[str, Panel]) -> Sample:
         earliest, until = min(dates.values()), periods[-1 if last is None else last] + lag
         opening = [label for label, date in dates.items() if date == earliest]
         training = [label for label, date in dates.items() if date <= max(until, earliest)]
-    scope = Scope(periods, start, first, opening, training)
-    transforms, vintages, notes, dropped = select_series(study, panels, scope)
+    scope = Scope(periods, start, first, set(map(str.casefold, study.targets)), opening, training)
+    transforms, vintages, notes, dropped = select_series(study.data, panels, scope)
     with about("targets"):
         targets = find_names(study.targets or list(transforms), list(transforms), "data.series")
 

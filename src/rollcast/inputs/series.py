@@ -6,64 +6,45 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rollcast.arrays import Floats
-from rollcast.data.frequencies import periods_per_year
 from rollcast.data.panel import Panel
-from rollcast.data.transforms import periods_lost, resolve_transform
+from rollcast.data.transforms import resolve_transform
 from rollcast.data.vintages import REVISED, Vintages
-from rollcast.errors import InputError, about, count, suggest
+from rollcast.errors import InputError, count, suggest
+from rollcast.inputs import complete
 from rollcast.inputs.checks import Vintage
-from rollcast.study.schema import Data, Study
+from rollcast.inputs.complete import Scope
+from rollcast.study.schema import Data
 
-
-class Scope(NamedTuple):
-    """What the fits need. Rows count from the first of `periods`."""
-
-    periods: pd.PeriodIndex
-    start: int | None
-    first_origin: int
-    opening: list[str]  # the vintages of the first origin that has any
-    training: list[str]  # vintages that may be trained on. Later ones only give outcomes.
+Columns = dict[str, dict[str, str]]  # for each vintage, the column of each series that it has
 
 
 class Selection(NamedTuple):
     transforms: dict[str, str]
     vintages: dict[str, Vintage]
-    renamed: list[str]  # notes
+    renamed: list[str]  # notes, like the next
     dropped: list[str]
 
 
-def select_series(study: Study, panels: Vintages, scope: Scope) -> Selection:
+def select_series(data: Data, panels: Vintages, scope: Scope) -> Selection:
     """Names and transform codes are the earliest vintage's, so a new one cannot change them."""
-    data, earliest = study.data, next(iter(panels.values()))
-    asked = _as_asked(data, earliest) if data.series != "complete" else _in_file(data, panels)
+    earliest, is_listed = next(iter(panels.values())), data.series != "complete"
+    asked = _as_asked(data, earliest) if is_listed else _in_file(data, panels)
     found = {label: _locate(data, panel, list(asked), label) for label, panel in panels.items()}
-    targets = {name.casefold() for name in study.targets}
-    lacking: dict[str, list[str]] = defaultdict(list)
-    for name in asked:
-        for label, columns in found.items():
-            is_needed = label in scope.training or not targets or name.casefold() in targets
-            if is_needed and (name not in columns or columns[name] in panels[label].unreadable):
-                lacking[name].append(label)
-    if lacking and data.series != "complete":
+    lacking = _lacking(list(asked), panels, found, scope)
+    if lacking and is_listed:
         faults = [_fault(name, labels, panels, found) for name, labels in lacking.items()]
         raise InputError(f"data.series: {' '.join(faults)}")
     asked = {name: how for name, how in asked.items() if name not in lacking}
-    transforms = _resolve(asked, earliest, next(iter(found.values())))
-    vintages = _vintages(panels, found, transforms, scope.periods)
-    dropped = {}
-    if data.series == "complete":
-        dropped = dict.fromkeys(lacking, "absent or unreadable" + _in_a_vintage(panels))
-        dropped |= _incomplete(vintages, scope, targets, _in_a_vintage(panels))
-        _refuse_dropped(dropped, targets, len(asked.keys() - dropped))
+    transforms, dropped = _resolve(asked, earliest, next(iter(found.values()))), {}
+    if not is_listed:
+        dropped = dict.fromkeys(lacking, complete.ABSENT)
+        dropped |= complete.incomplete(_vintages(panels, found, transforms, scope.periods), scope)
         transforms = {name: how for name, how in transforms.items() if name not in dropped}
-        vintages = _vintages(panels, found, transforms, scope.periods)
-        known = {name for columns in found.values() for name in columns.values()}
-        later = {name: None for panel in panels.values() for name in panel.columns}
-        new = [name for name in later if name not in known and not _is_excluded(data, name)]
-        dropped |= dict.fromkeys(new, "absent from the first vintage")
-    notes = [f"series: complete leaves out those {why}." for why in _by_reason(dropped)]
-    return Selection(transforms, vintages, _renamed(transforms, found, panels), notes)
+        dropped |= dict.fromkeys(_newcomers(data, panels, found), complete.NEW)
+        complete.refuse_dropped(dropped, len(transforms), scope)
+    vintages = _vintages(panels, found, transforms, scope.periods)
+    renamed = _renamed(transforms, found, panels)
+    return Selection(transforms, vintages, renamed, complete.describe_dropped(dropped))
 
 
 def spellings(data: Data, name: str) -> list[str]:
@@ -108,7 +89,27 @@ def _locate(data: Data, panel: Panel, names: list[str], label: str) -> dict[str,
     return {name: column for name, column in columns.items() if column}
 
 
-def _fault(name: str, labels: list[str], panels: Vintages, found: dict[str, dict[str, str]]) -> str:
+def _lacking(
+    names: list[str], panels: Vintages, found: Columns, scope: Scope
+) -> dict[str, list[str]]:
+    """For each series, the vintages that it is needed from but cannot be read from."""
+    lacking, training = defaultdict(list), set(scope.training)
+    for name in names:
+        is_target = not scope.targets or name.casefold() in scope.targets
+        for label, columns in found.items():
+            is_there = name in columns and columns[name] not in panels[label].unreadable
+            if not is_there and (is_target or label in training):
+                lacking[name].append(label)
+    return lacking
+
+
+def _newcomers(data: Data, panels: Vintages, found: Columns) -> list[str]:
+    known = {column for columns in found.values() for column in columns.values()}
+    names = {name: None for panel in panels.values() for name in panel.columns}
+    return [name for name in names if name not in known and not _is_excluded(data, name)]
+
+
+def _fault(name: str, labels: list[str], panels: Vintages, found: Columns) -> str:
     panel, column = panels[labels[0]], found[labels[0]].get(name)
     if column:
         return f"{panel.name}: {panel.unreadable[column]}"
@@ -127,18 +128,17 @@ def _resolve(asked: dict[str, str], earliest: Panel, columns: dict[str, str]) ->
         try:
             transforms[name] = resolve_transform(how, earliest.codes.get(columns[name]))
         except InputError as error:
-            faults[f"{earliest.name}: {error}" if how.casefold() == "fred" else str(error)] += [
-                name
-            ]
+            is_files = how.casefold() == "fred"
+            faults[f"{earliest.name}: {error}" if is_files else str(error)].append(name)
     if faults:
-        with about("data.series"):
-            raise InputError(" ".join(f"{', '.join(at)}: {why}" for why, at in faults.items()))
+        listed = (f"{', '.join(names)}: {fault}" for fault, names in faults.items())
+        raise InputError(f"data.series: {' '.join(listed)}")
     return transforms
 
 
 def _vintages(
     panels: Vintages,
-    found: dict[str, dict[str, str]],
+    found: Columns,
     transforms: dict[str, str],
     periods: pd.PeriodIndex,
 ) -> dict[str, Vintage]:
@@ -161,73 +161,7 @@ def _vintages(
     return vintages
 
 
-def _in_a_vintage(panels: Vintages) -> str:
-    return "" if REVISED in panels else " in some vintage"
-
-
-def _incomplete(
-    vintages: dict[str, Vintage], scope: Scope, targets: set[str], where: str
-) -> dict[str, str]:
-    """Series that the first window lacks in part, or that a later vintage breaks off.
-
-    A later vintage may have a ragged edge, or each new one would change the study's series.
-    """
-    earliest, year = next(iter(vintages.values())), periods_per_year(scope.periods)
-    names = np.array(list(earliest.transforms), dtype=object)
-    if not names.size:
-        return {}
-    lost = max(periods_lost(how, scope.periods) for how in set(earliest.transforms.values()))
-    start = scope.start or int(earliest.ends[0].min()) + lost
-    window = _first_window(vintages, scope, targets)[start:]
-    is_constant = (window == window[:1]).all(axis=0)
-    reasons = dict.fromkeys(names[is_constant], "constant in the first window")
-    reasons |= dict.fromkeys(names[np.isnan(window).any(axis=0)], "not whole in the first window")
-    rows = np.arange(len(scope.periods))[:, None]
-    for vintage in [vintages[label] for label in scope.training if label != REVISED]:
-        firsts, lasts = vintage.ends
-        inside = (rows >= max(start, np.median(firsts) + lost)) & (rows <= lasts)
-        is_broken = (np.isnan(vintage.table) & inside).any(axis=0)
-        is_broken |= lasts < np.median(lasts) - year
-        reasons = (
-            dict.fromkeys(names[is_broken], f"with a gap, a late start or an early end{where}")
-            | reasons
-        )
-    return reasons
-
-
-def _first_window(vintages: dict[str, Vintage], scope: Scope, targets: set[str]) -> Floats:
-    """Up to the first origin. In real time, only as far as the targets had been published."""
-    for label in scope.opening:
-        vintage, reach = vintages[label], scope.first_origin
-        if label != REVISED:
-            lasts = vintage.ends[1]
-            ours = lasts[[name.casefold() in targets for name in vintage.transforms]]
-            reach = min(reach, int(ours.min() if ours.size else np.median(lasts)))
-        if reach == scope.first_origin:
-            break
-    return vintage.table[: reach + 1]
-
-
-def _by_reason(dropped: dict[str, str]) -> list[str]:
-    names = defaultdict(list)
-    for name, reason in dropped.items():
-        names[reason].append(name)
-    return [f"{reason}: {', '.join(listed)}" for reason, listed in names.items()]
-
-
-def _refuse_dropped(dropped: dict[str, str], targets: set[str], kept: int) -> None:
-    if lost := {name: why for name, why in dropped.items() if name.casefold() in targets}:
-        raise InputError(
-            f"targets: complete leaves out series {'; '.join(_by_reason(lost))}. "
-            "Change data.start or the origins, or list the series."
-        )
-    if not kept:
-        raise InputError("data.series: no series is complete in the first window. Set data.start.")
-
-
-def _renamed(
-    transforms: dict[str, str], found: dict[str, dict[str, str]], panels: Vintages
-) -> list[str]:
+def _renamed(transforms: dict[str, str], found: Columns, panels: Vintages) -> list[str]:
     notes = []
     for name in transforms if REVISED not in panels else []:
         labels = defaultdict(list)
