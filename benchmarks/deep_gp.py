@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.support import data_file, gnp_growth, peer_name, run_peer, standardised
+from benchmarks.support import data_file, gdp_growth, gnp_growth, peer_name, run_peer, standardised
 from rollcast.data.panel import read_panel
 from rollcast.evaluation.scores import crps, moments
 from rollcast.models.base import Forecast, Window
@@ -41,11 +41,6 @@ def _read(name: str) -> pd.DataFrame:
     return read_panel(data_file(name)).values
 
 
-def _gdp_growth() -> dict[str, pd.Series]:
-    us, uk = _read("fred/GDPC1.csv"), _read("layouts/ons_ihyq_gdp_growth.csv")
-    return {"US": 100 * np.log(us.iloc[:, 0]).diff()["1960Q1":], "UK": uk.iloc[:, 0]}
-
-
 def _gaps(fit: Fit, other: Fit) -> np.ndarray:
     """Of the means and of the sds, (2, horizons), in predictive sds."""
     return np.array([fit.mean - other.mean, fit.sd - other.sd]) / other.sd
@@ -76,7 +71,7 @@ def seeds():
     """Two seeds differ by sqrt(2) Monte Carlo errors. Each error is of the worst horizon."""
     origins = pd.period_range("1985Q3", "2024Q4", freq="Q")[::-11]
     _compile()
-    for (country, series), layers in product(_gdp_growth().items(), (1, 2, 3)):
+    for (country, series), layers in product(gdp_growth().items(), (1, 2, 3)):
         pairs = [[_fit(series[:at], seed, layers=layers) for seed in (1, 2)] for at in origins]
         errors = np.sqrt(np.mean([_gaps(*pair) ** 2 / 2 for pair in pairs], axis=0)).max(axis=1)
         fits = [fit for pair in pairs for fit in pair]
@@ -93,7 +88,7 @@ def seeds():
 
 def long_runs():
     """Largest gaps from a run with twenty times the particles: the default's, and a hasty one's."""
-    growth = _gdp_growth()
+    growth = gdp_growth()
     _compile()
     cases = [*product(growth, ("2008Q4", "2020Q2"), (2, 3)), *product(growth, ["2008Q4"], [1])]
     for country, origin, layers in cases:
@@ -122,7 +117,7 @@ def warps():
     yields = _read("layouts/eurostat_irt_lt_mcby_m.tsv")
     yield_changes = yields.groupby(yields.index.asfreq("Q")).mean().diff()
     groups = {
-        "UK GDP growth": ([_gdp_growth()["UK"]], 100, 6),
+        "UK GDP growth": ([gdp_growth()["UK"]], 100, 6),
         "Brazil's activity, growth over 12 months": ([100 * np.log(activity).diff(12)], 60, 8),
         "changes in bond yields": (
             [yield_changes[f"M,MCBY,{country}"] for country in ("DE", "FR", "IT", "ES")],

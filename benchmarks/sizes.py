@@ -40,7 +40,7 @@ def _in_new_process(function, *arguments):
 
 
 def _measure(data, kind, settings, shorter):
-    """CPU seconds and peak MB. A long fit is scaled up from a `shorter` run of its sampler."""
+    """CPU seconds and peak MB. A long fit's first block is scaled up from a `shorter` run."""
 
     def fit(**changes):
         return rollcast.fit(data, kind, targets=list(data)[:1], cores=1, **settings | changes)
@@ -49,9 +49,9 @@ def _measure(data, kind, settings, shorter):
     rollcast.fit(data.head(100), kind, targets=list(data)[:1], **settings | least)
     seconds = cpu_seconds(lambda: fit(**shorter))
     if shorter:
-        sweeps, thin = model.chains * model.first_effort.sweeps, model.first_effort.thin
         set_up = cpu_seconds(lambda: fit(**least))
-        seconds = (seconds - set_up) * sweeps / (shorter["warmup"] + thin * (shorter["draws"] - 2))
+        done = shorter["warmup"] + shorter["draws"] - least["draws"]
+        seconds = (seconds - set_up) * model.chains * model.first_effort.sweeps / done
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
 
 
@@ -78,7 +78,7 @@ def models():
     quarterly = fred(QUARTERLY, "1965Q1", 220)
     for kind, draws in [("tree_var", 60), ("bvar_sv", 12)]:
         for series, lags in PANELS:
-            shorter = {"chains": 1, "warmup": draws, "draws": draws}
+            shorter = {"chains": 1, "warmup": draws, "draws": draws, "thin": 1}
             yield _row(quarterly.iloc[:, :series], kind, {"lags": lags}, shorter)
 
 

@@ -3,19 +3,25 @@
 import os
 import subprocess
 import time
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from ruamel.yaml import YAML
 
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import resolve_transform, transformed
+from rollcast.models.base import Forecast, Window
+from rollcast.models.mcmc import MarkovChainModel
 from rollcast.models.var.design import Design, new_design
 
-PEERS = Path(__file__).parent / "peers"
+ROOT = Path(__file__).parent.parent
+PEERS = ROOT / "benchmarks/peers"
 QUARTERLY, MONTHLY = "fred-qd/2026-02-QD.csv", "fred-md/2026-02-MD.csv"
 FIFTEEN = ["GDPC1", "PCECC96", "FPIx", "CE16OV", "UNRATE", "AWHMAN", "CES0600000007", "CLAIMSx"]
 FIFTEEN += ["HOUST", "CPIAUCSL", "CES3000000008x", "CES0600000008", "FEDFUNDS", "M2REAL", "S&P 500"]
@@ -46,6 +52,31 @@ def gnp_growth() -> pd.DataFrame:
     return transformed(levels, {levels.columns[0]: "growth"}).loc["1952Q2":]
 
 
+@cache
+def gdp_growth() -> dict[str, pd.Series]:
+    us, uk = (
+        read_panel(data_file(name)).values.iloc[:, 0]
+        for name in ("fred/GDPC1.csv", "layouts/ons_ihyq_gdp_growth.csv")
+    )
+    return {"US": 100 * np.log(us).diff()["1960Q1":], "UK": uk}
+
+
+@cache
+def fred_qd_study() -> Window:
+    """The data and targets of config/studies/fred-qd.yaml, up to the file's end."""
+    study = YAML(typ="safe").load(ROOT / "config/studies/fred-qd.yaml")
+    data = transformed(read_panel(data_file(QUARTERLY)).values, study["data"]["series"])
+    return Window(data.loc[study["data"]["start"] :].dropna(), tuple(study["targets"]))
+
+
+@cache
+def seven_series_study() -> Window:
+    transforms = dict.fromkeys(["GDPC1", "PCECC96", "FPIx", "PCEPILFE"], "annualised")
+    transforms |= dict.fromkeys(["UNRATE", "FEDFUNDS", "GS10"], "level")
+    data = transformed(read_panel(data_file(QUARTERLY)).values, transforms)
+    return Window(data.loc["1965Q2":].dropna(), ("GDPC1", "PCEPILFE", "UNRATE", "FEDFUNDS"))
+
+
 def standardised(data: pd.DataFrame) -> np.ndarray:
     return ((data - data.mean()) / data.std()).to_numpy()
 
@@ -58,6 +89,20 @@ def cpu_seconds(work) -> float:
     started = time.process_time()
     work()
     return time.process_time() - started
+
+
+class Fit(NamedTuple):
+    forecast: Forecast
+    seconds: float
+    sweeps: int  # of each chain
+
+
+def timed_fit(model: MarkovChainModel, window: Window, horizons: int, seed=1) -> Fit:
+    model.quickest().fit(window, 1, np.random.default_rng(0))  # to load its kernels
+    keeping, started = model.model_copy(update={"keep_posterior": True}), time.process_time()
+    forecast = keeping.fit(window, horizons, np.random.default_rng(seed))
+    seconds = time.process_time() - started
+    return Fit(replace(forecast, posterior={}), seconds, int(forecast.posterior["sweeps"][0]))
 
 
 def effective_share(draws: np.ndarray) -> np.ndarray:

@@ -35,13 +35,22 @@ def _first_equation(design):
     return design._replace(y=y - (y.min() + y.max()) / 2)
 
 
+def _plain_trees(model, design):
+    """A sweep that updates each tree once, as dbarts's does."""
+    trees, equations = Trees(model, design), len(design.y)
+    trees.schedule = trees.schedule._replace(
+        visits=np.arange(equations), is_target=np.zeros(equations, bool)
+    )
+    return trees
+
+
 def _draws(design, model, sweeps):
     """The error sd and every tenth fitted value."""
     rng = np.random.default_rng(1)
-    trees, errors = Trees(model, design), start_errors(model, design, 4, rng)
+    trees, errors = _plain_trees(model, design), start_errors(model, design, 4, rng)
     kept = []
     for _ in range(500 + sweeps):
-        sweep(design.y, [trees], errors, rng)
+        sweep([trees], errors, rng)
         kept.append([np.exp(errors.volatility.level[0] / 2), *trees.fit[0, ::10]])
     return np.array(kept[500:])
 
@@ -49,11 +58,10 @@ def _draws(design, model, sweeps):
 def _seconds_a_sweep(design, model, sweeps):
     """Of one equation, with ten updated in each call as in a small VAR."""
     rng, design = np.random.default_rng(1), design._replace(y=design.y.repeat(10, axis=0))
-    trees, errors = Trees(model, design), start_errors(model, design, 4, rng)
+    trees, errors = _plain_trees(model, design), start_errors(model, design, 4, rng)
     for _ in range(500):
-        sweep(design.y, [trees], errors, rng)
-    precision = errors.weights
-    work = cpu_seconds(lambda: [trees.update(design.y, precision, rng) for _ in range(sweeps)])
+        sweep([trees], errors, rng)
+    work = cpu_seconds(lambda: [trees.update(errors.residuals, rng) for _ in range(sweeps)])
     return work / sweeps / 10
 
 

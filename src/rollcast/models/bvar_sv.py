@@ -35,7 +35,7 @@ class BvarSv(VectorAutoregression):
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
-        sweeps = self.chains * self.first_effort.sweeps
+        sweeps = self.likely_sweeps(growth=1.2)
         seconds = sweeps * self.sweep_seconds(periods, series, linear=True)
         return Cost(seconds, self.megabytes(series))
 

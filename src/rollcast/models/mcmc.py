@@ -114,6 +114,11 @@ class MarkovChainModel(SampledModel):
         return draws.repeat(math.ceil(self.paths / draws.shape[1]), axis=1)[:, : self.paths]
 
     @unhashed
+    def likely_sweeps(self, growth: float) -> float:
+        """Of all chains, if they usually end this many times as long as their first block."""
+        return self.chains * min(growth * self.first_effort.sweeps, self.most_sweeps)
+
+    @unhashed
     def stored_draws(self) -> int:
         return self.chains * self.paths
 
@@ -153,7 +158,7 @@ class GrowingChain:
         return self.sweeps < self.most_sweeps
 
     def draws(self) -> Arrays:
-        return self.sampler.constants() | self.kept
+        return self.sampler.constants() | self.kept | {"sweeps": np.array(self.sweeps)}
 
 
 def _evenly(count: int, last: int) -> Integers:

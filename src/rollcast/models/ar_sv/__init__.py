@@ -34,7 +34,7 @@ class ArSv(MarkovChainModel):
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
-        return Cost(self.chains * self.first_effort.sweeps * 0.1e-6 * periods)
+        return Cost(self.likely_sweeps(growth=1) * 0.1e-6 * periods)
 
     def draw_bytes(self, series: int) -> int:
         return 8 * (self.lags + 8)

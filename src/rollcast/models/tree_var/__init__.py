@@ -1,5 +1,6 @@
 """A VAR whose equations are sums of trees (Lima, Carvalho, Lopes and Herren 2025)."""
 
+import math
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
     from rollcast.models.var.gibbs import Part
 
 STRENGTHS = {"uniform": [], "dart": ["alpha"], "minnesota": ["lambda1", "lambda2"]}
+LONGEST_JOINT_DRAW = 500  # periods: the cost of drawing all leaves at once grows with their cube
+
+
+def target_visits(equations: int, targets: int) -> int:
+    """How often a sweep visits each target's equation: more, the fewer of them are targets."""
+    return max(math.isqrt(equations // targets - 1), 1)
 
 
 class TreeVar(VectorAutoregression):
@@ -49,11 +56,14 @@ class TreeVar(VectorAutoregression):
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
-        trees = series * self.trees
-        sweep = self.sweep_seconds(periods, series, self.linear)
-        sweep += trees * (0.25e-6 + 0.5e-9 * periods)
-        megabytes = self.chains * trees * (periods + 600) / 2**20 + self.megabytes(series)
-        return Cost(self.chains * self.first_effort.sweeps * sweep, megabytes)
+        """For two targets, whose visits each cost three passes over the trees and a joint draw."""
+        one_pass = self.trees * (0.12e-6 + 0.4e-9 * periods)
+        joint_draw = 2.5e-9 * periods**2 if periods <= LONGEST_JOINT_DRAW else 0
+        targets = min(series, 2)
+        sweep = self.sweep_seconds(periods, series, self.linear) + (series - targets) * one_pass
+        sweep += targets * target_visits(series, targets) * (3 * one_pass + joint_draw)
+        states = self.chains * series * self.trees * (periods + 600) / 2**20
+        return Cost(self.likely_sweeps(growth=2) * sweep, states + self.megabytes(series))
 
     @unhashed
     def tables(self) -> dict[str, Table]:

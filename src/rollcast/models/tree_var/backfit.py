@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Booleans, Floats, Integers
+from rollcast.models.tree_var import LONGEST_JOINT_DRAW, target_visits
 from rollcast.models.tree_var.forest import (
     MAX_DEPTH,
     NODES,
@@ -46,7 +47,6 @@ NUDGE = 0.15  # a twig's cut, by a few places: a split that the fit needs surviv
 LONGEST_NUDGE = 4
 # Of a visit to an equation: its passes over the trees, and the moves that a tree makes in each.
 BRIEF, THOROUGH = (1, 2), (2, 3)
-LONGEST_JOINT_DRAW = 500  # periods: the cost of drawing all leaves at once grows with their cube
 STUMP = 1 << ROOT
 EVEN_NODES = 0x5555555555555554
 
@@ -67,8 +67,7 @@ class Schedule(NamedTuple):
 
 
 def new_schedule(equations: int, targets: Integers, periods: int) -> Schedule:
-    """The fewer of the equations are targets, the more often a sweep comes back to them."""
-    repeats = np.tile(targets, max(math.isqrt(equations // targets.size - 1) - 1, 0))
+    repeats = np.tile(targets, target_visits(equations, targets.size) - 1)
     return Schedule(
         visits=np.append(np.arange(equations), repeats),
         is_target=np.isin(np.arange(equations), targets),
