@@ -76,10 +76,10 @@ def _two_seeds(study: str, label: str, first: str, last: str, every: int):
 def two_seeds():
     """The trees take most of the time, so they are fitted at fewer origins."""
     for study in ("US GDP", "UK GDP"):
-        yield _two_seeds(study, "ar_sv", "1984Q4", "2024Q4", every=2)
-    for label, every in [("ar_sv", 2), ("bvar", 2), ("minnesota", 8)]:
+        yield _two_seeds(study, "ar_sv", "1984Q4", "2024Q4", every=4)
+    for label, every in [("ar_sv", 4), ("bvar", 2), ("minnesota", 8)]:
         yield _two_seeds("seven series", label, "1994Q4", "2017Q4", every)
-    for label, every in [("ar_sv", 1), ("bvar", 4), ("bart", 7), ("dart", 7), ("minnesota", 7)]:
+    for label, every in [("ar_sv", 2), ("bvar", 4), ("bart", 7), ("minnesota", 7), ("dart", 14)]:
         yield _two_seeds("FRED-QD", label, "2001Q4", "2010Q4", every)
 
 
@@ -88,7 +88,7 @@ def long_runs():
     cases = [("US GDP", "ar_sv", "2008Q4"), ("UK GDP", "ar_sv", "2020Q2")]
     cases += product(["seven series", "FRED-QD"], ["bvar"], ["2008Q4", "2020Q2"])
     cases += [("seven series", "minnesota", "2008Q4"), ("FRED-QD", "minnesota", "2008Q4")]
-    cases += [("FRED-QD", "bart", "2008Q4"), ("FRED-QD", "minnesota", "2020Q2")]
+    cases += [("seven series", "bart", "2008Q4"), ("FRED-QD", "minnesota", "2020Q2")]
     for study, label, origin in cases:
         model = MODELS[label]
         default = _fit(study, model, origin, 1)

@@ -1,6 +1,6 @@
 from collections import Counter
+from itertools import permutations
 
-import numba
 import numpy as np
 import pytest
 from scipy.special import gammaln, softmax
@@ -10,6 +10,7 @@ from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.forest import cut_points
 from rollcast.models.tree_var.inclusion import prior_inclusion
 from rollcast.models.tree_var.leaves import draw_all_leaves
+from rollcast.models.tree_var.swaps import swap_predictors
 from rollcast.models.tree_var.trees import Trees
 from rollcast.models.var.design import Design
 from rollcast.sampling.residuals import new_residuals
@@ -94,6 +95,51 @@ def test_one_tree_matches_its_enumerated_posterior(split_prior, rng):
     assert [visits[rules] for rules in exact] == pytest.approx(
         softmax(list(exact.values())), abs=0.025
     )
+
+
+def test_swaps_alone_match_the_posterior_over_relabellings(rng):
+    x, weight = rng.normal(size=(40, 1)) + rng.normal(0, 0.4, (40, 3)), np.full(40, 0.3)
+    y = x[:, 0] + rng.normal(0, 0.7, 40)
+    trees = one_equation(x, y, trees=6, min_leaf=2, cuts=5)
+    forests, splits, leaf_precision = (
+        trees.forests,
+        trees.prior.splits,
+        trees.prior.leaf_precision[0],
+    )
+    goes_left, phi = partitions(x, 5)[0], np.array([1, 0.5, 0.25])
+
+    def log_posterior(forest):
+        covariance = np.diag(1 / weight)
+        for rules in forest:
+            leaf = np.ones(40, int)
+            for node, predictor, cut in sorted(rules):
+                leaf = np.where(leaf == node, 2 * node + ~goes_left[predictor][cut], leaf)
+            if np.sum(np.bincount(leaf) >= 2) <= len(rules):
+                return -np.inf
+            covariance += (leaf[:, None] == leaf) / leaf_precision
+        counts = np.bincount([rule[1] for rules in forest for rule in rules], minlength=3)
+        misfit = y @ np.linalg.solve(covariance, y) + np.linalg.slogdet(covariance)[1]
+        return gammaln(phi + counts).sum() - misfit / 2
+
+    def present():
+        return tuple(rules_of(forests, tree) for tree in range(6))
+
+    exact = {}
+    while np.isfinite(list(exact.values())).sum() < 6 or np.sort(splits.counts[0])[1] < 3:
+        update(trees, y[None], weight[None], rng)
+        relabelled = (
+            tuple(frozenset((n, order[j], cut) for n, j, cut in rules) for rules in present())
+            for order in permutations(range(3))
+        )
+        exact = {forest: log_posterior(forest) for forest in relabelled}
+
+    forests.residual[:40], visits = y, Counter()
+    for _ in range(8000):
+        swap_predictors(forests, splits, trees.schedule.leaf_system, 0, leaf_precision, 2, 10, rng)
+        visits[present()] += 1 / 8000
+    expected = softmax(list(exact.values()))
+    assert [visits[forest] for forest in exact] == pytest.approx(expected, abs=0.025)
+    assert expected.max() < 0.8
 
 
 def prior_tree(goes_left, rows, ranges, chances, counts, rng, node=1):
@@ -200,13 +246,10 @@ def test_a_joint_draw_of_the_leaves_matches_its_closed_form(count, periods, rng)
     tree, leaf = np.nonzero(forests.leaves[:, None] >> np.arange(64) & 1)
     members = (forests.labels[tree, :periods] == leaf[:, None]).astype(float)
 
-    @numba.njit(_nrt=False)
-    def draw(forests, system, rng):
-        draw_all_leaves(forests, system, 0, leaf_precision, rng)
-
     values = np.empty((4000, tree.size))
     for row in values:
-        draw(forests, trees.schedule.leaf_system, rng)
+        forests.residual[:periods] = y
+        draw_all_leaves(forests, trees.schedule.leaf_system, 0, leaf_precision, rng)
         row[:] = forests.values[tree, leaf]
     exact = members * weight @ members.T + leaf_precision * np.eye(tree.size)
     white = (values - np.linalg.solve(exact, members * weight @ y)) @ np.linalg.cholesky(exact)
@@ -223,6 +266,7 @@ def test_counts_fits_and_predictions_do_not_drift(rng):
         update(trees, y[None], np.full((1, 70), 50.0), rng)
     used = [rule[1] for tree in range(30) for rule in rules_of(trees.forests, tree)]
     assert trees.prior.splits.counts[0].tolist() == np.bincount(used, minlength=3).tolist()
+    assert sorted(trees.prior.splits.urn[0, : len(used)]) == sorted(used)
     assert trees.predict(x)[:, 0] == pytest.approx(trees.fit[0], abs=1e-3)
 
 

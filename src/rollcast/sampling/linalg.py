@@ -84,6 +84,15 @@ def _finish_row(gram: Gram, top: int, i: int, ridge: float) -> None:
 
 
 @step
+def log_determinant(gram: Gram, size: int) -> float:
+    """Of U'U."""
+    logs = 0.0
+    for i in range(size):
+        logs -= 2 * math.log(gram.panels[i // PANEL, gram.rows + i, i % PANEL])
+    return logs
+
+
+@step
 def solve_forward(gram: Gram, vector: Floats) -> None:
     """Replace a vector by U'^-1 times it."""
     rest = gram.vector

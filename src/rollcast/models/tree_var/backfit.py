@@ -37,6 +37,7 @@ from rollcast.models.tree_var.splits import (
     record_split,
     update_strengths,
 )
+from rollcast.models.tree_var.swaps import swap_predictors
 from rollcast.sampling.jit import index, inline, kernel
 from rollcast.sampling.lanes import count, first_true
 from rollcast.sampling.residuals import Residuals, close_equation, open_equation
@@ -64,13 +65,15 @@ class Schedule(NamedTuple):
     visits: Integers  # equations, in order
     is_target: Booleans  # (equations,)
     leaf_system: LeafSystem  # empty if the window is too long
+    swaps: int  # of two predictors, attempted in each visit to a target
 
 
-def new_schedule(equations: int, targets: Integers, periods: int) -> Schedule:
+def new_schedule(equations: int, targets: Integers, periods: int, swaps: int) -> Schedule:
     repeats = np.tile(targets, target_visits(equations, targets.size) - 1)
     return Schedule(
         visits=np.append(np.arange(equations), repeats),
         is_target=np.isin(np.arange(equations), targets),
+        swaps=swaps,
         leaf_system=new_leaf_system(periods if periods <= LONGEST_JOINT_DRAW else 0),
     )
 
@@ -94,12 +97,24 @@ def update_forests(
     for equation in schedule.visits:
         fit, is_target = forests.fit[equation], schedule.is_target[equation]
         open_equation(residuals, equation, fit)
+        is_joint = is_target and schedule.leaf_system.solution.size > 0
         for t in range(fit.size):
-            forests.residual[t] = residuals.y[t] - fit[t]
+            forests.residual[t] = residuals.y[t] if is_joint else residuals.y[t] - fit[t]
             forests.weight[t] = residuals.precision[t]
-        if is_target and schedule.leaf_system.solution.size:
-            precision = prior.leaf_precision[equation]
-            draw_all_leaves(forests, schedule.leaf_system, equation, precision, rng)
+        if is_joint:
+            system, precision = schedule.leaf_system, prior.leaf_precision[equation]
+            if prior.splits.sparse and schedule.swaps:
+                swap_predictors(
+                    forests,
+                    prior.splits,
+                    system,
+                    equation,
+                    precision,
+                    prior.min_leaf,
+                    schedule.swaps,
+                    rng,
+                )
+            draw_all_leaves(forests, system, equation, precision, rng)
         passes, moves = THOROUGH if is_target else BRIEF
         for _ in range(passes):
             for tree in range(equation * forests.trees, (equation + 1) * forests.trees):

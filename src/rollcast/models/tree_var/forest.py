@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rollcast.arrays import Floats, Integers
-from rollcast.sampling.jit import index, inline
+from rollcast.sampling.jit import index, inline, step
 from rollcast.sampling.lanes import (
     aligned_zeros,
     convert,
     count,
+    first_true,
     full,
     load,
     store,
@@ -168,6 +169,34 @@ def keep_proposed(forests: Forests, tree: int) -> None:
     padded = forests.residual.size
     for t in range(0, padded, BYTES):
         store(forests.labels, tree * padded + t, load(forests.proposed, t, BYTES))
+
+
+@inline
+def inner_nodes(leaves: int) -> int:
+    """Those that split, as bits. A parent's comes before its children's."""
+    inner, pending = 0, 1 << ROOT
+    while pending & ~leaves:
+        node = first_true(pending & ~leaves)
+        inner |= 1 << node
+        pending ^= 1 << node | 3 << 2 * node
+    return inner
+
+
+@step
+def relabel(forests: Forests, tree: int) -> int:
+    """Send every observation down a tree again. Returns the size of its smallest leaf."""
+    padded = smallest = forests.residual.size
+    for at in range(tree * padded, (tree + 1) * padded, BYTES):
+        labels = load(forests.labels, at, BYTES)
+        store(forests.labels, at, where(labels == 0, labels, ROOT))
+    remaining = inner_nodes(forests.leaves[index(tree)])
+    while remaining:
+        node = first_true(remaining)
+        smaller_child = label_proposal(forests, tree, node, rule_at(forests, tree, node), True)
+        keep_proposed(forests, tree)
+        smallest = min(smallest, smaller_child)
+        remaining &= remaining - 1
+    return smallest
 
 
 @inline

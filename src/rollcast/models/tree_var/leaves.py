@@ -19,13 +19,14 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.tree_var.forest import BYTES, Forests, add_to_residual, sum_solution
-from rollcast.sampling.jit import index, step
+from rollcast.sampling.jit import index, inline, kernel, step
 from rollcast.sampling.lanes import aligned_zeros, as_floats, first_true, full, load, store, where
 from rollcast.sampling.linalg import (
     BLOCK,
     PANEL,
     Gram,
     factorise,
+    log_determinant,
     new_gram,
     solve_backward,
     solve_forward,
@@ -48,24 +49,24 @@ def new_leaf_system(periods: int) -> LeafSystem:
     )
 
 
-@step
+@kernel
 def draw_all_leaves(
     forests: Forests, system: LeafSystem, equation: int, leaf_precision: float, rng: Generator
 ) -> None:
-    """Given `forests.residual` and `forests.weight`. The residuals are kept in step."""
+    """Given y in `forests.residual`, from which the new fit is taken, and `forests.weight`."""
     first, last = equation * forests.trees, (equation + 1) * forests.trees
     leaf_sd, solution = 1 / math.sqrt(leaf_precision), system.solution
     for tree in range(first, last):
         remaining = forests.leaves[index(tree)]
         while remaining:
-            _set_value(forests, tree, first_true(remaining), leaf_sd * rng.standard_normal())
+            leaf = first_true(remaining)
+            forests.values[index(tree), index(leaf)] = 0
+            _add_to_value(forests, tree, leaf, np.float32(leaf_sd * rng.standard_normal()))
             remaining &= remaining - 1
 
     for t in range(solution.size):
-        system.ridge[t] = leaf_precision / forests.weight[t]
         solution[t] = forests.residual[t] - rng.standard_normal() / math.sqrt(forests.weight[t])
-    _count_shared_leaves(forests, system, first, last)
-    factorise(system.gram, system.ridge[:0], system.ridge)
+    _factorise(forests, system, equation, leaf_precision)
     solve_forward(system.gram, solution)
     solve_backward(system.gram, solution)
 
@@ -75,17 +76,38 @@ def draw_all_leaves(
         remaining = forests.leaves[index(tree)]
         while remaining:
             leaf = first_true(remaining)
-            value = forests.values[index(tree), index(leaf)] + sum_solution(forests, tree, leaf)
-            _set_value(forests, tree, leaf, value)
+            _add_to_value(forests, tree, leaf, np.float32(sum_solution(forests, tree, leaf)))
             remaining &= remaining - 1
 
 
 @step
-def _set_value(forests: Forests, tree: int, leaf: int, value: float) -> None:
-    add_to_residual(
-        forests, tree, leaf, forests.values[index(tree), index(leaf)] - np.float32(value)
-    )
-    forests.values[index(tree), index(leaf)] = value
+def log_evidence(
+    forests: Forests, system: LeafSystem, equation: int, leaf_precision: float
+) -> float:
+    """The density of y in `forests.residual` with all leaves integrated out, less a constant."""
+    solution, squares = system.solution, 0.0
+    for t in range(solution.size):
+        solution[t] = forests.residual[t]
+    _factorise(forests, system, equation, leaf_precision)
+    solve_forward(system.gram, solution)
+    for whitened in solution:
+        squares += whitened**2
+    return -(leaf_precision * squares + log_determinant(system.gram, solution.size)) / 2
+
+
+@inline
+def _add_to_value(forests: Forests, tree: int, leaf: int, change: np.float32) -> None:
+    forests.values[index(tree), index(leaf)] += change
+    add_to_residual(forests, tree, leaf, -change)
+
+
+@step
+def _factorise(forests: Forests, system: LeafSystem, equation: int, leaf_precision: float) -> None:
+    """The covariance of y, in units of a leaf's variance."""
+    for t in range(system.ridge.size):
+        system.ridge[t] = leaf_precision / forests.weight[t]
+    _count_shared_leaves(forests, system, equation * forests.trees, (equation + 1) * forests.trees)
+    factorise(system.gram, system.ridge[:0], system.ridge)
 
 
 @step

@@ -113,6 +113,25 @@ def record_split(prior: SplitPrior, equation: int, added: int, removed: int) -> 
         urn[index(_find(urn, removed))] = urn[index(last)]
 
 
+@step
+def exchange_log_odds(prior: SplitPrior, equation: int, one: int, other: int) -> float:
+    """The change in the log prior, if two predictors took each other's splits."""
+    odds = 0.0
+    for gaining, losing in ((one, other), (other, one)):
+        phi, counts = _phi(prior, equation, gaining), prior.counts[equation]
+        odds += math.lgamma(phi + counts[losing]) - math.lgamma(phi + counts[gaining])
+    return odds
+
+
+@step
+def exchange_counts(prior: SplitPrior, equation: int, one: int, other: int) -> None:
+    counts, urn = prior.counts[equation], prior.urn[equation]
+    counts[one], counts[other] = counts[other], counts[one]
+    for place in range(prior.total[equation]):
+        if urn[place] == one or urn[place] == other:
+            urn[place] = one + other - urn[place]
+
+
 @inline
 def _find(urn: Integers, predictor: int) -> int:
     start = 0

@@ -10,7 +10,7 @@ import numpy as np
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.driver import Arrays
-from rollcast.models.tree_var.forest import MAX_DEPTH, NODES, ROOT, Forests, rule_at
+from rollcast.models.tree_var.forest import MAX_DEPTH, NODES, ROOT, Forests, inner_nodes, rule_at
 from rollcast.sampling.jit import index, inline, kernel
 from rollcast.sampling.lanes import first_true, full, load, store, where
 
@@ -49,10 +49,10 @@ def _list_splits(forests: Forests, constants: Floats, splits: Integers, gains: F
         listed, constant = 0, 0.0
         for tree in range(equation * forests.trees, (equation + 1) * forests.trees):
             constant += _leftmost_value(forests, tree, ROOT)
-            leaves, pending = forests.leaves[index(tree)], 1 << ROOT
-            while pending & ~leaves:
-                node = first_true(pending & ~leaves)
-                pending ^= 1 << node | 3 << 2 * node
+            remaining = inner_nodes(forests.leaves[index(tree)])
+            while remaining:
+                node = first_true(remaining)
+                remaining &= remaining - 1
                 predictor, cut = rule_at(forests, tree, node)
                 splits[equation, listed] = (predictor << CUT_BITS | cut) << NODE_BITS | node
                 right = _leftmost_value(forests, tree, 2 * node + 1)

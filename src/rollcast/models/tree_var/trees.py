@@ -16,6 +16,8 @@ from rollcast.sampling.residuals import Residuals
 
 # A sparse prior locks onto whatever the trees use first, so they look around for a while without.
 UNIFORM_SHARE_OF_WARMUP = 0.1
+# Under Minnesota a new predictor enters easily enough, and swaps cost more than they gain.
+DART_SWAPS = 6
 
 
 class Trees:
@@ -31,7 +33,8 @@ class Trees:
         )
         self.first_prior = self.prior._replace(splits=self.prior.splits._replace(sparse=False))
         self.uniform_sweeps = round(UNIFORM_SHARE_OF_WARMUP * model.first_effort.warmup)
-        self.schedule = new_schedule(len(design.y), design.targets, design.y.shape[1])
+        swaps = DART_SWAPS if model.split_prior == "dart" else 0
+        self.schedule = new_schedule(len(design.y), design.targets, design.y.shape[1], swaps)
 
     def update(self, residuals: Residuals, rng: Generator) -> None:
         self.uniform_sweeps -= 1
