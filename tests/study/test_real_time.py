@@ -121,3 +121,9 @@ def test_only_a_target_has_to_vary(tmp_path):
     assert len(plan_study(study, tmp_path).plan.fits) == 4
     with pytest.raises(InputError, match="dummy is constant"):
         plan_study(write_study(tmp_path, table, **settings), tmp_path)
+
+
+def test_the_newest_vintage_is_used_even_if_it_ends_early(tmp_path):
+    matrix = vintage_matrix()
+    matrix.loc["2014Q3"] = np.nan
+    assert plan_study(real_time(tmp_path, matrix), tmp_path).plan.origins[-1] == "2014Q3"

@@ -102,7 +102,7 @@ def name_columns(
         _refuse_twins(joined, parts)
     # A second header under the same title is a stray, and gives no names at all.
     titles = {heading.title for heading in headings if heading.row in chosen} - {""}
-    alike = [h.labels for h in names if h.is_whole and h.title not in titles]
+    alike = [h.labels for h in names if h.row in chosen or h.title not in titles]
     others = _other_names(joined, alike)
     numbering = [heading.labels for heading in numbers]
     return Naming(_told_apart(joined, calendar, parts, columns, numbering), chosen, others)
@@ -147,14 +147,18 @@ def _joined(lines: list[Labels], size: int) -> Labels:
 
 
 def _other_names(names: Labels, lines: list[Labels]) -> dict[str, str]:
-    others: dict[str, str] = {}
+    """Each label that goes with one name only, and is that name's only label in its line."""
+    pairs = []
     for line in lines:
-        if len(line.texts) == len(names.texts) == count_distinct(names.codes, line.codes):
-            firsts = np.unique(names.codes, return_index=True)[1]
-            others |= {
-                line.at(i): names.at(i) for i in firsts if line.at(i) not in ("", names.at(i))
-            }
-    return others
+        width = len(line.texts)
+        ours, theirs = np.divmod(
+            np.unique(names.codes.astype(np.int64) * width + line.codes), width
+        )
+        is_sole = (np.bincount(ours)[ours] == 1) & (np.bincount(theirs)[theirs] == 1)
+        sole = zip(theirs[is_sole], ours[is_sole], strict=True)
+        pairs += [(line.texts[label], names.texts[name]) for label, name in sole]
+    meanings = Counter(label for label, _ in set(pairs))
+    return {label: name for label, name in pairs if label and meanings[label] == 1}
 
 
 def _refuse_twins(names: Labels, parts: Integers) -> None:

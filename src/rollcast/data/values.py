@@ -41,13 +41,21 @@ def _gather(
     layout: Layout, lines: Integers, frequency: str, decimal: str
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """A cell's period is that of its row plus its column's part, and so is its series."""
-    grid, rows, names = layout.calendar.grid, layout.calendar.rows[lines], layout.names
-    starts, parts = layout.calendar.dating.ordinals[rows], np.zeros(len(layout.columns), int)
+    calendar, names = layout.calendar, layout.names
+    grid, rows = calendar.grid, calendar.rows[lines]
+    # A period with no value yet stays: in real time it can be an origin.
+    dated = calendar.rows[calendar.dating.frequencies[calendar.rows] == frequency]
+    listed, per_row, parts = (
+        np.unique(calendar.dating.ordinals[dated]),
+        1,
+        [0] * len(layout.columns),
+    )
     if layout.parts:
-        frequency, parts = layout.parts.frequency, np.array(list(layout.parts.numbers.values()))
-        starts = starts * (12 // MONTHS_IN[frequency])
-    ordinals = np.arange(starts.min(), starts.max() + parts.max() + 1)
-    ordinals = np.unique(starts) if frequency == "D" else ordinals
+        frequency, parts = layout.parts.frequency, list(layout.parts.numbers.values())
+        per_row = 12 // MONTHS_IN[frequency]
+    starts = calendar.dating.ordinals[rows] * per_row
+    whole_span = np.arange(listed[0] * per_row, (listed[-1] + 1) * per_row)
+    ordinals = listed if frequency == "D" else whole_span
     if len(ordinals) * len(names) > 2 * MAX_CELLS:
         raise InputError(
             f"{len(names):,} series of {len(ordinals):,} periods are over the limit of "
