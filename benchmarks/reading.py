@@ -66,6 +66,7 @@ def speed():
         for file in ("wide.csv", "across.csv", "long.csv"):
             job = f"read {file}, {(folder / file).stat().st_size / 2**20:.0f} MB"
             yield {"job": job} | measure(folder, "data", file, "--series", "S0")
+        yield {"job": "read wide.csv, and print it all"} | measure(folder, "data", "wide.csv")
         write_vintages(folder)
         for when in ("first", "again"):
             job = f"plan on {VINTAGES} vintages, {when}"

@@ -280,7 +280,7 @@ def test_names_keep_their_letters(name, encoding, tmp_path):
 def test_names_and_missing_values_can_be_set(tmp_path):
     text = "Title,Carts,Boats\nSeries ID,A1,B2\n1994,#,#\n1995,#,-999\n"
     assert read(tmp_path, text).find("boats") == "B2"
-    wrapped = read(tmp_path, ",Real,Real,\nDate,Wage,Price,Price\n1994,#,#,#\n1995,#,#,#\n")
+    wrapped = read(tmp_path, ",Real,Real,Nominal\nDate,Wage,Price,Price\n1994,#,#,#\n1995,#,#,#\n")
     assert [wrapped.look_up(name) for name in ("Wage", "Real")] == ["Real / Wage", None]
     assert not read(tmp_path, SHAPES["a second header"][0]).look_up("spliced")
     panel = read(tmp_path, text, names_in="Title", missing=-999)

@@ -1,10 +1,13 @@
 """Commands for writing a study."""
 
+import csv
+import io
 import shlex
 import shutil
 import sys
 import textwrap
 from collections import defaultdict
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -15,6 +18,7 @@ from rollcast.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from rollcast.data.options import Reading
+    from rollcast.data.panel import Panel
 
 app = typer.Typer()
 Sheet = Annotated[str | None, typer.Option(help="As data.sheet in a study.")]
@@ -29,7 +33,6 @@ Others = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Any other key that says how to read a file."),
 ]
-PRINTED_AT_ONCE = 200_000  # values
 
 
 def _reading(others: list[str] | None, **given: object) -> "Reading":
@@ -101,7 +104,6 @@ def data(
     """
     from rollcast.data.archives import holds_dated_files, read_latest
     from rollcast.data.panel import read_panel
-    from rollcast.store.tables import as_text
 
     reading = _reading(
         others, sheet=sheet, decimal=decimal, day_first=day_first, frequency=frequency
@@ -115,11 +117,23 @@ def data(
         raise InputError(f"{panel.name}: {' '.join(panel.unreadable.values())}")
     names = [panel.find(name) for name in series or panel.columns]
     typer.echo(panel.describe() + among, err=True)
+    _print_values(panel, names)
+
+
+def _print_values(panel: "Panel", names: list[str]) -> None:
+    """A series at a time, since pandas takes three times as long over millions of rows."""
+    import pandas as pd
+
+    from rollcast.store.tables import as_text
+
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    step = max(PRINTED_AT_ONCE // len(panel.values), 1)
-    for first in range(0, len(names), step):
-        long = as_text(panel.long(names[first : first + step]))
-        long.to_csv(sys.stdout, header=not first, index=False, lineterminator="\n")
+    sys.stdout.write("period,series,value\n")
+    periods, values = panel.values.index.astype(str).tolist(), panel.values.to_numpy()
+    for name, text in zip(names, as_text(pd.DataFrame({"name": names}))["name"], strict=True):
+        csv.writer(cell := io.StringIO(), lineterminator="\n").writerow([text])
+        quoted, series = cell.getvalue()[:-1], values[:, panel.columns[name]].tolist()
+        pairs = zip(periods, series, strict=True)
+        sys.stdout.write("".join([f"{t},{quoted},{x!r}\n" for t, x in pairs if not isnan(x)]))
 
 
 @app.command()

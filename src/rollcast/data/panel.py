@@ -7,7 +7,6 @@ from functools import cached_property
 from importlib.metadata import distribution
 from pathlib import Path, PurePath
 
-import numpy as np
 import pandas as pd
 
 from rollcast.data.aggregation import aggregated
@@ -67,19 +66,6 @@ class Panel:
         return (
             f"{self.name}: {len(names)} {FREQUENCY_NAMES[frequency_of(periods)]} series "
             f"({some(names, 3)}), {periods[0]} to {periods[-1]}; {self.shape}."
-        )
-
-    def long(self, names: list[str]) -> pd.DataFrame:
-        """A row for each value of these series."""
-        values = self.values[names].to_numpy().T
-        series, rows = np.nonzero(~np.isnan(values))
-        periods = self.values.index.astype(str)
-        return pd.DataFrame(
-            {
-                "period": periods[rows],
-                "series": pd.Index(names)[series],
-                "value": values[series, rows],
-            }
         )
 
 
