@@ -160,5 +160,11 @@ def test_a_small_budget_is_kept_to(rng):
     assert chain.draws()["sweep"][[0, -1]].tolist() == [31, 90] and not chain.can_advance()
 
 
+def test_a_budget_and_a_fixed_length_are_refused_together():
+    with pytest.raises(ValueError, match="max_sweeps cannot go with"):
+        ArSv(max_sweeps=5000, draws=100)
+    parse_model(ArSv(max_sweeps=5000).quickest().model_dump())
+
+
 def test_a_backtest_fit_keeps_no_posterior(window, rng):
     assert ArSv().fit(window, 1, rng).posterior == {}

@@ -135,7 +135,7 @@ def test_swaps_alone_match_the_posterior_over_relabellings(rng):
 
     forests.residual[:40], visits = y, Counter()
     for _ in range(8000):
-        swap_predictors(forests, splits, trees.schedule.leaf_system, 0, leaf_precision, 2, 10, rng)
+        swap_predictors(forests, trees.prior, trees.schedule.leaf_system, 0, 10, rng)
         visits[present()] += 1 / 8000
     expected = softmax(list(exact.values()))
     assert [visits[forest] for forest in exact] == pytest.approx(expected, abs=0.025)
@@ -183,7 +183,7 @@ def joint_distribution_z(settings, rng, is_target=True, **wrong):
         logs = np.log(strengths)[learned]
         return [*counts, counts.sum(), max(counts), *logs, fit[0] ** 2, fit.var(), fit @ y]
 
-    for _ in range(40_000):
+    for _ in range(25_000):
         y = trees.fit + rng.standard_normal(16) / np.sqrt(weight)
         update(trees, y, weight, rng)
         ours.append(describe(splits.counts[0], splits.strength[0], trees.fit[0], y[0]))

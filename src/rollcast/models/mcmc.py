@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.fingerprint import unhashed
@@ -59,6 +59,14 @@ class MarkovChainModel(SampledModel):
     """Draws that each chain keeps, if its length is to be fixed."""
     thin: int | None = Field(None, ge=1, le=100_000)
     """Sweeps for each draw kept, if a chain's length is to be fixed."""
+
+    @model_validator(mode="after")
+    def _one_kind_of_length(self) -> Self:
+        if self.max_sweeps and self.stated_effort:
+            raise ValueError(
+                "max_sweeps cannot go with warmup, draws or thin, which fix the length"
+            )
+        return self
 
     def new_sampler(self, window: Window, rng: Generator) -> Sampler:
         raise NotImplementedError
@@ -124,7 +132,8 @@ class MarkovChainModel(SampledModel):
 
     @unhashed
     def quickest(self) -> Self:
-        return self.model_copy(update={"chains": 1, "warmup": 0, "draws": 2, "thin": 1})
+        least = {"chains": 1, "warmup": 0, "draws": 2, "thin": 1, "max_sweeps": None}
+        return self.model_copy(update=least)
 
 
 class GrowingChain:

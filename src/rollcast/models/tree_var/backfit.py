@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from rollcast.arrays import Booleans, Floats, Integers
-from rollcast.models.tree_var import LONGEST_JOINT_DRAW, target_visits
+from rollcast.arrays import Floats
 from rollcast.models.tree_var.forest import (
     MAX_DEPTH,
     NODES,
@@ -28,26 +27,20 @@ from rollcast.models.tree_var.forest import (
     set_rule,
     sum_proposed,
 )
-from rollcast.models.tree_var.leaves import LeafSystem, draw_all_leaves, new_leaf_system
 from rollcast.models.tree_var.splits import (
     NONE,
     SplitPrior,
     proposal_odds,
     propose_predictor,
     record_split,
-    update_strengths,
 )
-from rollcast.models.tree_var.swaps import swap_predictors
-from rollcast.sampling.jit import index, inline, kernel
+from rollcast.sampling.jit import index, inline, step
 from rollcast.sampling.lanes import count, first_true
-from rollcast.sampling.residuals import Residuals, close_equation, open_equation
 
 # The chances of the moves. The rest give a twig a new rule, and a lone root always grows.
 GROW = PRUNE = 0.3
 NUDGE = 0.15  # a twig's cut, by a few places: a split that the fit needs survives no other move
 LONGEST_NUDGE = 4
-# Of a visit to an equation: its passes over the trees, and the moves that a tree makes in each.
-BRIEF, THOROUGH = (1, 2), (2, 3)
 STUMP = 1 << ROOT
 EVEN_NODES = 0x5555555555555554
 
@@ -59,25 +52,6 @@ class TreePrior(NamedTuple):
     splits: SplitPrior
 
 
-class Schedule(NamedTuple):
-    """Where a sweep spends its work. A forecast feels its own equation far more than the others."""
-
-    visits: Integers  # equations, in order
-    is_target: Booleans  # (equations,)
-    leaf_system: LeafSystem  # empty if the window is too long
-    swaps: int  # of two predictors, attempted in each visit to a target
-
-
-def new_schedule(equations: int, targets: Integers, periods: int, swaps: int) -> Schedule:
-    repeats = np.tile(targets, target_visits(equations, targets.size) - 1)
-    return Schedule(
-        visits=np.append(np.arange(equations), repeats),
-        is_target=np.isin(np.arange(equations), targets),
-        swaps=swaps,
-        leaf_system=new_leaf_system(periods if periods <= LONGEST_JOINT_DRAW else 0),
-    )
-
-
 def split_odds(base: float, power: float) -> Floats:
     """When a node splits with probability base / (1 + depth)^power."""
     chance = np.append(base / (1.0 + np.arange(MAX_DEPTH)) ** power, [0, 0])
@@ -85,44 +59,11 @@ def split_odds(base: float, power: float) -> Floats:
     return chance[depth] * (1 - chance[depth + 1]) ** 2 / (1 - chance[depth])
 
 
-@kernel
-def update_forests(
-    forests: Forests,
-    prior: TreePrior,
-    schedule: Schedule,
-    residuals: Residuals,
-    rng: Generator,
-) -> None:
-    """One sweep, which updates every tree at least once."""
-    for equation in schedule.visits:
-        fit, is_target = forests.fit[equation], schedule.is_target[equation]
-        open_equation(residuals, equation, fit)
-        is_joint = is_target and schedule.leaf_system.solution.size > 0
-        for t in range(fit.size):
-            forests.residual[t] = residuals.y[t] if is_joint else residuals.y[t] - fit[t]
-            forests.weight[t] = residuals.precision[t]
-        if is_joint:
-            system, precision = schedule.leaf_system, prior.leaf_precision[equation]
-            if prior.splits.sparse and schedule.swaps:
-                swap_predictors(
-                    forests,
-                    prior.splits,
-                    system,
-                    equation,
-                    precision,
-                    prior.min_leaf,
-                    schedule.swaps,
-                    rng,
-                )
-            draw_all_leaves(forests, system, equation, precision, rng)
-        passes, moves = THOROUGH if is_target else BRIEF
-        for _ in range(passes):
-            for tree in range(equation * forests.trees, (equation + 1) * forests.trees):
-                _update_tree(forests, prior, equation, tree, moves, rng)
-        for t in range(fit.size):
-            fit[t] = residuals.y[t] - forests.residual[t]
-        close_equation(residuals, equation, fit)
-        update_strengths(prior.splits, equation, rng)
+@step
+def backfit(forests: Forests, prior: TreePrior, equation: int, moves: int, rng: Generator) -> None:
+    """Update each of an equation's trees in turn, given `forests.residual` and `forests.weight`."""
+    for tree in range(equation * forests.trees, (equation + 1) * forests.trees):
+        _update_tree(forests, prior, equation, tree, moves, rng)
 
 
 @inline
@@ -165,8 +106,8 @@ def _split(
     predictor = old if nudging else propose_predictor(splits, equation, old, rng)
     low, high = _free_cuts(forests, tree, node, predictor)
     if nudging:
-        step = int(2 * LONGEST_NUDGE * rng.random()) - LONGEST_NUDGE
-        rule = Rule(predictor, rule_at(forests, tree, node).cut + step + (step >= 0))
+        shift = int(2 * LONGEST_NUDGE * rng.random()) - LONGEST_NUDGE
+        rule = Rule(predictor, rule_at(forests, tree, node).cut + shift + (shift >= 0))
     else:
         rule = Rule(predictor, low + int((high - low) * rng.random()))
     if node >= NODES // 2 or not low <= rule.cut < high:

@@ -9,6 +9,7 @@ import math
 
 from numpy.random import Generator
 
+from rollcast.models.tree_var.backfit import TreePrior
 from rollcast.models.tree_var.forest import (
     Forests,
     Rule,
@@ -31,25 +32,25 @@ FEWEST_SPLITS, MOST_SPLITS = 3, 30
 @kernel
 def swap_predictors(
     forests: Forests,
-    splits: SplitPrior,
+    prior: TreePrior,
     system: LeafSystem,
     equation: int,
-    leaf_precision: float,
-    min_leaf: int,
     attempts: int,
     rng: Generator,
 ) -> None:
-    """Given y in `forests.residual`, and `forests.weight`. The dear evidence is tested last."""
+    """Given y in `forests.residual`, and `forests.weight`. The prior is tested before the
+    evidence, which costs far more (delayed acceptance).
+    """
     first, last = equation * forests.trees, (equation + 1) * forests.trees
-    evidence = math.nan
-    for _ in range(attempts):
+    splits, leaf_precision, evidence = prior.splits, prior.leaf_precision[equation], math.nan
+    for _ in range(attempts if splits.sparse else 0):
         # A swap only permutes the counts, so its reverse is just as likely to be proposed.
         one, other = _pick_minor(splits, equation, rng), int(splits.shape.size * rng.random())
-        if one == NONE or one == other or forests.cut_count[one] != forests.cut_count[other]:
+        if one in (NONE, other) or forests.cut_count[one] != forests.cut_count[other]:
             continue
         if not accept(exchange_log_odds(splits, equation, one, other), rng):
             continue
-        reached = _exchange(forests, first, last, one, other, min_leaf)
+        reached = _exchange(forests, first, last, one, other, prior.min_leaf)
         if reached < last:
             _exchange(forests, first, reached + 1, one, other, 0)
             continue

@@ -7,10 +7,11 @@ from rollcast.arrays import Floats, Integers
 from rollcast.models.driver import Arrays, stacked
 from rollcast.models.scales import winsorised
 from rollcast.models.tree_var import TreeVar
-from rollcast.models.tree_var.backfit import TreePrior, new_schedule, split_odds, update_forests
+from rollcast.models.tree_var.backfit import TreePrior, split_odds
 from rollcast.models.tree_var.forest import NODES, new_forests
 from rollcast.models.tree_var.splits import SplitPrior, new_split_prior
 from rollcast.models.tree_var.stored import stored_forests, sum_of_trees
+from rollcast.models.tree_var.sweep import new_schedule, update_forests
 from rollcast.models.var.design import Design
 from rollcast.sampling.residuals import Residuals
 
