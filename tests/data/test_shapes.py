@@ -141,6 +141,11 @@ SHAPES = {
         "1994,1995,1996,Country\n#,#,#,Aland\n#,#,#,Bland\n",
         ("1994 1996", {"Aland": 3.5, "Bland": 6.5}),
     ),
+    "Swiss thousands": ("t;x\n1994;1'982.744\n1995;1'978.022\n", ("1994 1995", {"x": 1978.022})),
+    "a year beside a month with no value": (
+        "year,month,x\n1994,Nov,#\n,Dec,#\n1995,Jan,\n,Feb,#\n",
+        ("1994-11 1995-02", {"x": 3.5}),
+    ),
     "maturities": (
         "date,1,5,10\n" + rows("{},#,#,#", QUARTERS),
         ("1994Q3 1995Q2", {"1": 10.5, "5": 11.5, "10": 12.5}),
@@ -285,6 +290,11 @@ def test_names_and_missing_values_can_be_set(tmp_path):
     assert not read(tmp_path, SHAPES["a second header"][0]).look_up("spliced")
     panel = read(tmp_path, text, names_in="Title", missing=-999)
     assert summary(panel)[1] == {"Carts": 3.5, "Boats": 2.5}
+
+
+def test_values_are_not_where_a_study_says(tmp_path):
+    with pytest.raises(InputError, match="values_in: there are no values"):
+        read(tmp_path, "t,x,y\n1994,#,\n1995,#,\n", values_in="y")
 
 
 def test_a_workbook_with_contents_and_retyped_cells(tmp_path):

@@ -148,7 +148,8 @@ def _search(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
             yield alone
         has_best = has_best or alone.is_beyond_doubt
         # Years can have parts if they repeat, or have rows between them.
-        has_room = alone.dating.distinct < len(alone.rows) or np.diff(alone.rows).max(initial=0) > 1
+        dated = np.flatnonzero(alone.dating.frequencies != "")
+        has_room = alone.dating.distinct <= dated[-1] - dated[0] or len(dated) == 1
         if alone.dating.frequency == "Y" and has_room:
             yield from _with_parts(alone, samples, reading)
 

@@ -19,8 +19,9 @@ _MISSING = (
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
-    group = f"[{thousands} '\u2019\u00a0\u2009\u202f]"
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
+    marks = [f"[{thousands}]", "['\u2019]", "[ \u00a0\u2009\u202f]"]  # a number uses one kind
+    groups = "|".join(rf"(?:{mark}\d{{2,3}})*{mark}\d{{3}}" for mark in marks)
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{groups}))"
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
     unit = "[ \u00a0\u202f]?[%$\u20ac\u00a3\u00a5]"
     return f"^'?(?:[-+\u2212\u2013] ?)?(?:{unit} ?)?{digits}(?:{unit})?{_FLAG}?$"

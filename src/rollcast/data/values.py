@@ -27,6 +27,8 @@ def read_values(layout: Layout, reading: Reading) -> Iterator[tuple[pd.DataFrame
     has_value = grid.kinds[calendar.rows][:, layout.columns].max(axis=1) >= TEXT
     frequencies = calendar.dating.frequencies[calendar.rows]
     found = [name for name in FILE_FREQUENCIES if has_value[frequencies == name].any()]
+    if not found:
+        raise InputError("values_in: there are no values there.")
     if found == ["H"]:
         raise InputError("periods are 6 months apart. Use monthly, quarterly or annual data.")
     for frequency in found:
