@@ -149,7 +149,8 @@ def _search(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
         has_best = has_best or alone.is_beyond_doubt
         # Years can have parts if they repeat, or have rows between them.
         dated = np.flatnonzero(alone.dating.frequencies != "")
-        has_room = alone.dating.distinct <= dated[-1] - dated[0] or len(dated) == 1
+        rows = dated if alone.is_announced else alone.rows  # the latter have numbers beside them
+        has_room = alone.dating.distinct <= rows[-1] - rows[0]
         if alone.dating.frequency == "Y" and has_room:
             yield from _with_parts(alone, samples, reading)
 
