@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 _LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 _SECRET_PARAMETER = re.compile(
-    r"""([?&][\w-]*(?:api_?key|token|secret|password|pwd|signature|sig|userid)=)[^&#\s"',}\]\\]+""",
+    r"""([?&][\w-]*(?:key|token|secret|password|pwd|signature|sig|userid)=)[^&#\s"',}\]\\]+""",
     re.IGNORECASE,
 )
 _ROOT = r"(?:~?/|(?:\.\./)+|[A-Za-z]:[/\\])"

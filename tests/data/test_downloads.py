@@ -80,7 +80,10 @@ def test_a_download_that_is_cut_short_is_tried_again_aloud(server, tmp_path, cap
 
 
 def test_a_password_is_neither_stored_nor_printed(server, tmp_path, cli):
-    address = server.address.replace("//", "//me:hunter2@") + "/data.csv?api_key=hunter2"
+    address = (
+        server.address.replace("//", "//me:hunter2@")
+        + "/data.csv?api_key=hunter2&registrationkey=hunter2"
+    )
     server.answers = [(200, CSV), (200, b"origin,horizon,value\n2014Q1,1,0\n"), (404, b"")]
     models = {"theirs": {"type": "imported", "path": address + "&x=1"}}
     study = write_study(

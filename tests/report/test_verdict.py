@@ -72,6 +72,10 @@ def test_imported_files_may_have_different_horizons(horizons, expected, draws, t
     assert expected in said(*backtest(tmp_path, {"a": ([1, 2], draws), "b": (horizons, draws)}))
 
 
+def test_a_survey_that_shares_no_horizon_with_the_winner_is_not_ruled_out(tmp_path):
+    assert "Only" not in said(*backtest(tmp_path, {"survey": ([1], 1), "theirs": ([3], 20)}))
+
+
 def test_a_short_subsample_is_judged_on_all_its_forecasts(tmp_path):
     plan, tables = backtest(tmp_path, subsamples={"year": {"first": "2020Q1", "last": "2020Q4"}})
     rows = tables["forecasts"].query("model == 'mean' and '2020Q1' <= target <= '2020Q4'")

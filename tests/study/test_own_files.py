@@ -19,6 +19,14 @@ def paths(window, horizons, draws, rng):
     return np.full((draws, horizons), float({value})) + rng.normal(0, 0.001, (draws, horizons))
 """
 REMEMBERS = "import functools\nread = functools.cache(lambda: open('level.txt').read())"
+SCRATCH = """
+import os, tempfile
+
+def through_a_program():
+    with tempfile.TemporaryDirectory() as folder:
+        os.system(f"cp level.txt {folder}/out")
+        return open(f"{folder}/out").read()
+"""
 WAYS = {  # the top of the model's file, its value, and the file that holds that
     "a helper": ("import helper", "helper.LEVEL", "helper.py"),
     "a package": ("from tools import deep", "deep.LEVEL", "tools/deep.py"),
@@ -29,6 +37,13 @@ WAYS = {  # the top of the model's file, its value, and the file that holds that
     ),
     "a file at the top": ("LEVEL = open('level.txt').read()", "LEVEL", "level.txt"),
     "a file that is remembered": (REMEMBERS, "read()", "level.txt"),
+    "a shell's script": ("import subprocess", "subprocess.getoutput('cat level.txt')", "level.txt"),
+    "a program's scratch file": (SCRATCH, "through_a_program()", "level.txt"),
+    "compiled code, on text": (
+        "import pyarrow.csv",
+        "pyarrow.csv.read_csv('level.csv').column_names[0]",
+        "level.csv",
+    ),
     "a file further up": ("", "np.loadtxt('../level.txt')", "../level.txt"),
     "compiled code": (
         "import pyarrow.parquet as pq",
@@ -47,7 +62,7 @@ def project(folder, way="a helper", level=1, **changes):
     if path.suffix == ".parquet":
         pd.DataFrame({"level": [level]}).to_parquet(path)
     else:
-        path.write_text(f"LEVEL = {level}" if path.suffix == ".py" else str(level))
+        path.write_text(f"LEVEL = {level}" if path.suffix == ".py" else f"{level}\n")
     return study
 
 
@@ -66,6 +81,27 @@ def test_a_change_refits_and_a_change_back_does_not(way, tmp_path):
     assert (folder / "calls.log").read_text() == "called" * 8
     (copy,) = run.plan.own_file_paths
     assert zipfile.ZipFile(run.site.study / copy).namelist() == [WAYS[way][2].removeprefix("../")]
+
+
+def test_a_model_in_ones_own_package_is_refitted_when_its_helper_changes(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (package := tmp_path / "my_package").mkdir()
+    (package / "__init__.py").write_text("from .model import paths")
+    (package / "model.py").write_text(MODEL.format(top="from .helper import K", value="K"))
+    model = {"type": "python", "function": "my_package.model:paths", "draws": 8}
+    study = write_study(tmp_path / "study", models={"a": model, "b": model})  # with the same keys
+    for level in (1, 2):
+        (package / "helper.py").write_text(f"K = {level}")
+        assert means(Backtest(study)) == {level}
+
+
+def test_a_new_file_in_a_folder_that_is_searched_refits(tmp_path):
+    study = project(tmp_path)
+    search = "len(list(pathlib.Path().rglob('*.adjustment')))"
+    (tmp_path / "mine.py").write_text(MODEL.format(top="import pathlib", value=search))
+    for number in (1, 2):
+        (tmp_path / f"{number}.adjustment").touch()
+        assert means(Backtest(study)) == {number}
 
 
 @pytest.mark.parametrize("file", ["helper.py", "mine.py"])
@@ -113,8 +149,8 @@ def with_tables(folder, **options):
 def test_models_tables_may_share_a_name_and_displace_nothing(tmp_path):
     tables = with_tables(
         tmp_path,
-        a={"name": "notes", "columns": {"x": [1, 2], "model": ["p", "q"]}},
-        b={"name": "notes", "columns": {"x": ["text"], "y": [0.5]}},
+        a={"name": "notes", "columns": {"x": [1, 2], "model": ["p", "q"], "z": [True, False]}},
+        b={"name": "notes", "columns": {"x": ["text"], "y": [0.5], "z": [0.5]}},
         c={"name": "Scores", "columns": {"z": [1]}},
     )
     tables["notes"].to_parquet(tmp_path / "notes.parquet")

@@ -128,6 +128,8 @@ def test_skip_failed_works_on_a_first_run(tmp_path, cli):
     assert "left out" in printed and "moody for gdp at 2014Q2" in printed
     assert pd.read_csv(tmp_path / "results/s/latest/scores.csv")["n"].tolist() == [2, 1, 2, 1]
     assert "intact" in cli("verify", tmp_path / "results")
+    (tmp_path / "mood").unlink()
+    assert "left out" not in rollcast(*RUN, "--skip-failed", cwd=tmp_path)
 
 
 def test_clean_spares_a_stopped_runs_fits_after_a_smaller_run(tmp_path, cli):

@@ -8,6 +8,7 @@ import pytest
 from support import ROOT, Backtest, write_study
 
 import rollcast as api
+from rollcast.audit.clean import unneeded
 from rollcast.planning.history import History
 from rollcast.workflow.jobs import score_share
 from rollcast.workflow.preview import preview
@@ -87,11 +88,11 @@ def test_a_key_covers_the_levels_before_a_short_window(tmp_path, rng):
     assert before[1] != project.run("kept")[1] == project.run("fresh")[1]
 
 
-def test_the_current_fit_is_tighter_and_can_forecast_again_from_its_posterior(tmp_path):
-    models = {"ar": {"type": "ar_sv", "tolerance": 0.2}}
+def test_the_current_fit_is_tighter_and_keeps_its_posterior(tmp_path):
+    models = {"ar": "ar_sv"}
     run = Backtest(write_study(tmp_path, models=models, origins={"first": "2014Q3"}))
     backtest, current = (run.read(fit) for fit in run.plan.fits)
-    assert [fit.lineage["settings"]["tolerance"] for fit in (backtest, current)] == [0.2, 0.05]
+    assert [fit.lineage["settings"]["tolerance"] for fit in (backtest, current)] == [0.1, 0.05]
     (stored,) = run.site.study.glob("posteriors/*/*")
     posterior = api.Run(run.site.study / run.plan.run_path).posterior("ar")
     assert stored.name.startswith("2014Q4") and {len(x) for x in posterior.values()} == {4}
@@ -112,3 +113,7 @@ def test_a_released_run_is_an_upgrade_away_and_its_fits_can_be_kept(tmp_path):
     run = Backtest(write_study(tmp_path, data, **settings, keep_fits=old.key))
     assert run.plan.fits_by_model["mean"].keys() == old.fits_by_model["mean"].keys()
     assert len(run.tables()["forecasts"]) == 4
+    history = History(results / "tiny")
+    history.record_study_file(run.plan.key, tmp_path / "study.yaml")
+    history.record("finished", run.plan.key, seconds={})
+    assert unneeded(history) == []  # the released run may be another study's latest

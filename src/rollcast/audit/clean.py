@@ -8,14 +8,20 @@ from rollcast.planning.history import History
 
 
 def unneeded(history: History, stopped_too: bool = False) -> list[Path]:
-    """Plans, code and the log are small, and stay."""
-    latest = [run for file, run in history.latest_by_study_file().items() if file and file.exists()]
+    """Plans, code and the log are small, and stay.
+
+    So does each study file's latest run, and the last from before files were recorded.
+    """
+    latest = [
+        run for file, run in history.latest_by_study_file().items() if not file or file.exists()
+    ]
     finished = {*history.tags().values(), *latest, *filter(None, [history.last("finished")])}
     stopped = set() if stopped_too else history.stopped_runs()
     needed = set()
     for run in finished | stopped:
         plan = history.plan(run)
         names = [plan.run_path, plan.snapshot_path]
+        names += [history.plan(kept).snapshot_path for kept in plan.kept_runs]
         names += [path for fit in plan.fits for path in (fit.path, fit.posterior_path)]
         needed |= {history.folder / name for name in names}
         for fit in plan.fits if run in stopped else []:

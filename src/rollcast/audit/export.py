@@ -11,6 +11,7 @@ from rocrate.rocrate import ROCrate
 
 from rollcast.audit.runs import Run
 from rollcast.errors import InputError
+from rollcast.planning.plan import Plan
 from rollcast.redaction import without_folders, without_secrets
 from rollcast.store.atomic import atomically
 from rollcast.store.manifest import MANIFEST, REPORT, faults
@@ -39,7 +40,7 @@ def export_run(run: Run, archive: Path, with_data: bool, licence: str | None = N
         if name in redacted:
             source = BytesIO(redacted[name].encode())
             files[name] = crate.add_file(source, name, properties={"description": REDACTED})
-        elif with_data or _holds_no_data(Path(name), plan.key):
+        elif with_data or _holds_no_data(name, plan):
             hashed = {"sha256": sha256} if sha256 and Path(name).name != REPORT else {}
             files[name] = crate.add_file(run.study / name, name, properties=hashed)
 
@@ -64,10 +65,12 @@ def export_run(run: Run, archive: Path, with_data: bool, licence: str | None = N
     return len(files)
 
 
-def _holds_no_data(path: Path, run: str) -> bool:
+def _holds_no_data(name: str, plan: Plan) -> bool:
+    """What a user's model read may be data, or a module of passwords."""
+    path = Path(name)
     if path.parts[0] in ("plans", "code"):
-        return ".data" not in path.suffixes
-    return path.parent.name == run and path.stem in WITHOUT_DATA
+        return name not in plan.own_file_paths
+    return path.parent.name == plan.key and path.stem in WITHOUT_DATA
 
 
 class Redactor:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
 from rollcast.data.frequencies import PER_YEAR
 from rollcast.evaluation.convergence import diagnose
@@ -128,11 +127,13 @@ def joined(plan: Plan, shares: list[Tables]) -> Tables:
         table = pd.concat([share[name] for share in shares if name in share]).sort_values(
             "model", key=lambda labels: labels.map(order), kind="stable", ignore_index=True
         )
-        # Users' models may fill one column with different kinds of value.
-        mixed = [c for c in table if infer_dtype(table[c]) in ("mixed-integer", "mixed")]
-        is_text = [c for c in mixed if any(isinstance(cell, str) for cell in table[c])]
-        tables[name] = table.astype(dict.fromkeys(is_text, "str"))
+        tables[name] = table.astype({c: "str" for c in table if _is_mixed(table[c])})
     return tables
+
+
+def _is_mixed(column: pd.Series) -> bool:
+    """Users' models may fill one column with kinds of value that Parquet cannot hold together."""
+    return column.dtype == object and column.dropna().map(type).nunique() > 1
 
 
 def _table(parts: list[dict[str, Any]]) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rollcast.arrays import Floats
-from rollcast.evaluation.forecasts import standard_error
+from rollcast.evaluation.forecasts import error_between_batches
 from rollcast.evaluation.predictive import BATCHES, Predictive
 from rollcast.evaluation.scores import energy_terms
 
@@ -35,4 +35,4 @@ def _score(draws: Floats, actual: Floats) -> dict[str, Floats]:
     """Of draws by (dimension, forecast, draw)."""
     terms = energy_terms(draws, actual)
     by_batch = terms.reshape(len(terms), BATCHES, -1).mean(axis=-1)
-    return {"energy": by_batch.mean(axis=-1), "energy_mc": standard_error(by_batch)}
+    return {"energy": by_batch.mean(axis=-1), "energy_mc": error_between_batches(by_batch)}

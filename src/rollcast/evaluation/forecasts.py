@@ -35,7 +35,7 @@ def score_forecast(draws: Predictive, actual: Floats) -> Columns:
     if batches > 1:
         each = _point_losses(draws.location.mean(axis=2), outcome) | {"log_score": densities}
         each |= _density_losses(np.sort(draws.value), outcome)
-        found |= {f"{name}_mc": standard_error(losses) for name, losses in each.items()}
+        found |= {f"{name}_mc": error_between_batches(losses) for name, losses in each.items()}
     return found
 
 
@@ -56,5 +56,5 @@ def _density_losses(ordered: Floats, actual: Floats) -> Columns:
     return found
 
 
-def standard_error(by_batch: Floats) -> Floats:
+def error_between_batches(by_batch: Floats) -> Floats:
     return by_batch.std(axis=-1, ddof=1) / np.sqrt(by_batch.shape[-1])

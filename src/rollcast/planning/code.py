@@ -13,7 +13,7 @@ from rollcast.fingerprint import (
     source_path,
 )
 from rollcast.models.base import Forecaster, Model
-from rollcast.models.python.own_files import source_digest
+from rollcast.models.python.watching import source_digest
 from rollcast.planning.plan import KEY_LENGTH
 
 SHARED_LIBRARIES = ("numpy", "pandas")

@@ -25,7 +25,7 @@ def plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
         raise InputError(f"series: it holds no target. Add one of {some(sample.targets)}.")
     window = model.window or study.window
     shared: dict[str, Any] = {"grid": variant.grid, "window": window, "targets": targets}
-    shared |= {"settings": settings_of(model), "code": model_code(model)}
+    shared |= {"settings": stored_settings(model), "code": model_code(model)}
     if not isinstance(model, Model):
         return PlannedModel(**shared, series=targets, compiled=False, seconds=0, megabytes=0)
 
@@ -49,12 +49,12 @@ def plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
     )
 
 
-def settings_of(model: Forecaster) -> dict[str, Any]:
+def stored_settings(model: Forecaster) -> dict[str, Any]:
     """The fits' own dates and series stand for those left out, so equal fits get equal keys."""
     settings = model.model_dump(mode="json", exclude={"series", "window", "grid"})
     return settings | ({"path": without_secrets(settings["path"])} if "path" in settings else {})
 
 
 def current_settings(model: Model) -> dict[str, Any]:
-    usual, current = settings_of(model), settings_of(model.as_current())
+    usual, current = stored_settings(model), stored_settings(model.as_current())
     return {name: value for name, value in current.items() if value != usual[name]}

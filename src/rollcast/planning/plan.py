@@ -41,8 +41,8 @@ class Fit(NamedTuple):
 
     @property
     def renamed_path(self) -> str:
-        """Marks a fit that is done, but under another key, since it read its user's files."""
-        return f"batches/{self.key}.renamed"
+        """Marks a fit that is done under another key, and lists the user's files that it read."""
+        return f"batches/{self.model}-{self.key}.renamed"
 
     @property
     def log_path(self) -> str:
@@ -126,6 +126,7 @@ class Plan:
     scoring: Scoring
     notes: list[str]
     report_code: str = ""
+    kept_runs: list[str] = field(default_factory=list)  # that `keep_fits` names
     format: int = RUN_FORMAT
 
     def to_json(self) -> str:
@@ -249,6 +250,4 @@ def code_path(code: str) -> str:
 
 
 def own_file_path(name: str, contents: str) -> str:
-    """A file that is not Python may be data, which an export must be able to leave out."""
-    stem = digest([name, contents])[:KEY_LENGTH]
-    return code_path(stem if name.endswith(".py") else f"{stem}.data")
+    return code_path(digest([name, contents])[:KEY_LENGTH])

@@ -14,12 +14,12 @@ from rollcast.inputs.sources import Sources, When
 from rollcast.models.base import Forecast, Model
 from rollcast.models.imported import Imported
 from rollcast.planning.code import SCORING_LIBRARIES, library_versions, model_sources, report_code
+from rollcast.planning.files_read import following_records
 from rollcast.planning.fits import plan_fits
 from rollcast.planning.history import History
 from rollcast.planning.imports import Imports, import_fits
 from rollcast.planning.keys import Tasks
 from rollcast.planning.models import plan_model
-from rollcast.planning.own_files import following_records
 from rollcast.planning.plan import Fit, Plan
 from rollcast.planning.scoring import plan_scoring
 from rollcast.planning.upgrades import keep_fits
@@ -87,7 +87,7 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
         tasks = Tasks(plan, vintages)
         keyed = {f: tasks.keyed(f, imported[f].digest if f in imported else None) for f in fits}
         plan = replace(plan, fits=list(keyed.values()))
-        plan = following_records(Tasks(plan, vintages), plan.fits, results, path.parent)
+        plan = following_records(Tasks(plan, vintages), results, path.parent)
         with about("keep_fits"):
             for run in study.keep_fits:
                 plan = keep_fits(plan, History(results / study.name), run)

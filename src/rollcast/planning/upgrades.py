@@ -12,7 +12,7 @@ from rollcast.models.base import Forecaster, Model
 from rollcast.models.registry import parse_forecaster
 from rollcast.planning.history import History
 from rollcast.planning.keys import Tasks
-from rollcast.planning.models import current_settings, settings_of
+from rollcast.planning.models import current_settings, stored_settings
 from rollcast.planning.plan import Plan
 from rollcast.store.snapshots import read_snapshot
 from rollcast.study.file import parse_yaml
@@ -28,7 +28,9 @@ def earlier_run(history: History, run: str) -> tuple[Plan, dict[str, pd.DataFram
     vintages = read_snapshot(history.folder / old.snapshot_path, old.frequency)
     today = {
         label: replace(
-            old.models[label], settings=settings_of(model), current_settings=current_settings(model)
+            old.models[label],
+            settings=stored_settings(model),
+            current_settings=current_settings(model),
         )
         for label, model in _stated_models(old.study_text)
         if label in old.models and isinstance(model, Model) and not model.reads_files
@@ -54,7 +56,10 @@ def _stated_models(study_text: str) -> Iterator[tuple[str, Forecaster]]:
 
 def keep_fits(plan: Plan, history: History, run: str) -> Plan:
     """Let a run's fits stand in for those that differ only in rollcast's code or in libraries."""
-    (old, _), key = earlier_run(history, run), history.plan(run).key
+    old = history.plan(run)
+    key, plan = old.key, replace(plan, kept_runs=[*plan.kept_runs, old.key])
+    if (history.folder / old.snapshot_path).exists():
+        old, _ = earlier_run(history, run)
     stored = {fit.inputs: fit for fit in old.fits if (history.folder / fit.path).exists()}
     stored = {
         fit.inputs: stored[fit.inputs]

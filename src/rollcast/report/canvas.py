@@ -45,7 +45,7 @@ Named = Iterator[tuple[str, Figure]]
 
 
 @dataclass(frozen=True)
-class Run:
+class ScoredRun:
     plan: Plan
     outcomes: Outcomes
     tables: dict[str, pd.DataFrame]
@@ -112,7 +112,7 @@ def panels(
     return figure, grid[:count]
 
 
-def model_legend(figure: Figure, run: Run, models: Iterable[str]) -> None:
+def model_legend(figure: Figure, run: ScoredRun, models: Iterable[str]) -> None:
     keys = [Patch(color=run.colours[model], label=model) for model in models]
     figure.legend(handles=keys, loc="outside right center", handlelength=1)
 

@@ -41,13 +41,14 @@ def print_summary(console: Console, study: Path, plan: Plan) -> None:
 def _score_table(scores: pd.DataFrame, comparisons: pd.DataFrame, baseline: str) -> Table:
     first = scores[scores["horizon"] == scores["horizon"].min()].set_index("model")
     overall = comparisons.query("horizon == 0 and loss == 'crps'").set_index("model")
-    rows = first[["n", "rmse", "mae", "crps"]].join(overall[["mean", "ratio"]])
+    rows = first[["n", "rmse", "mae", "crps"]].join(overall[["mean", "ratio"]], how="outer")
     table = Table("model", box=box.SIMPLE_HEAD, show_edge=False)
     step = f"h={scores['horizon'].min()}"
     for heading in ("n", "RMSE", "MAE", "CRPS"):
         table.add_column(f"{heading}\n{step}", justify="right")
-    for heading in ("CRPS\nall h", f"ratio to\n{baseline}"):
+    for heading in ("CRPS\noverall", f"ratio to\n{baseline}"):
         table.add_column(Text(heading), justify="right")
     for model, size, *figures in rows.sort_values("mean").head(MOST_MODELS).itertuples():
-        table.add_row(model, str(size), *(readable(x) if pd.notna(x) else "" for x in figures))
+        cells = [readable(x) if pd.notna(x) else "" for x in figures]
+        table.add_row(model, f"{size:.0f}" if pd.notna(size) else "", *cells)
     return table

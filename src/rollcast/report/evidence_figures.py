@@ -6,12 +6,12 @@ from scipy.special import bdtr
 from rollcast.evaluation.accuracy import common_sample
 from rollcast.evaluation.comparisons import OVERALL
 from rollcast.evaluation.evidence import FLUCTUATION_LIMIT
-from rollcast.report.canvas import Named, Run, by_model, model_legend, panels
+from rollcast.report.canvas import Named, ScoredRun, by_model, model_legend, panels
 
 PIT_BINS = 10
 
 
-def loss_paths(run: Run, variable: str) -> Named:
+def loss_paths(run: ScoredRun, variable: str) -> Named:
     rows = run.rows("loss_differences", variable=variable, loss="crps")
     if rows.empty:
         return
@@ -35,7 +35,7 @@ def loss_paths(run: Run, variable: str) -> Named:
     yield "loss-differences", figure
 
 
-def calibration(run: Run, variable: str) -> Named:
+def calibration(run: ScoredRun, variable: str) -> Named:
     rows = common_sample(run.rows("forecasts", variable=variable, horizon=1)).dropna(subset="pit")
     if not (models := by_model(rows)):
         return
@@ -53,7 +53,7 @@ def calibration(run: Run, variable: str) -> Named:
     yield "calibration", figure
 
 
-def pool_weights(run: Run) -> Named:
+def pool_weights(run: ScoredRun) -> Named:
     pools = [n for n, pool in run.plan.scoring.pools.items() if pool["weights"] == "performance"]
     rows = run.rows("pool_weights")
     if not (pooled := by_model(rows[rows["model"].isin(pools)])):

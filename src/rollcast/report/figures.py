@@ -8,7 +8,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from rollcast.report import evidence_figures, inclusion_figures, score_figures, series_figures
-from rollcast.report.canvas import STYLE, Named, Run
+from rollcast.report.canvas import STYLE, Named, ScoredRun
 from rollcast.store.atomic import atomically
 
 FIGURES = {  # by section of the report
@@ -37,7 +37,7 @@ class Drawn(NamedTuple):
     place: int  # in the report
 
 
-def write_figures(run: Run, folder: Path, share: int, shares: int) -> list[Drawn]:
+def write_figures(run: ScoredRun, folder: Path, share: int, shares: int) -> list[Drawn]:
     """One share of the drawing."""
     tasks: list[tuple[str | None, str, str, Named]] = [
         (variable, f"{stem}-", section, draw(run, variable))  # a generator: nothing is drawn yet

@@ -5,12 +5,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from rollcast.report.canvas import Named, Run, by_model, panels
+from rollcast.report.canvas import Named, ScoredRun, by_model, panels
 
 MOST_ROWS = 25
 
 
-def inclusion_by_lag(run: Run, variable: str) -> Named:
+def inclusion_by_lag(run: ScoredRun, variable: str) -> Named:
     rows = run.rows("pip", equation=variable)
     if rows.empty:
         return
@@ -28,7 +28,7 @@ def inclusion_by_lag(run: Run, variable: str) -> Named:
         )
 
 
-def inclusion_by_origin(run: Run, variable: str) -> Named:
+def inclusion_by_origin(run: ScoredRun, variable: str) -> Named:
     rows = run.rows("pip", equation=variable)
     if rows.empty:
         return

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rollcast.evaluation.accuracy import SCORES
 from rollcast.formatting import readable
-from rollcast.report.canvas import Run
+from rollcast.report.canvas import ScoredRun
 from rollcast.report.figures import file_stems
 from rollcast.store.atomic import write_text
 
@@ -17,7 +17,7 @@ _ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\texta
 _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
 
 
-def write_latex(run: Run, folder: Path) -> None:
+def write_latex(run: ScoredRun, folder: Path) -> None:
     kind, origin = run.plan.data_kind, run.plan.origins[-1]
     captions = {("scores", score): score.upper() for score in SCORES}
     captions |= {("current", name): f"{name} from {origin}" for name in ("q05", "median", "q95")}

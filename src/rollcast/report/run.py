@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rollcast.evaluation.run import stored_outcomes
 from rollcast.planning.plan import Plan
-from rollcast.report.canvas import Run
+from rollcast.report.canvas import ScoredRun
 from rollcast.report.columns import describe_tables
 from rollcast.report.figures import Drawn, write_figures
 from rollcast.report.latex import write_latex
@@ -49,8 +49,8 @@ def _files_of(study: Path, plan: Plan) -> list[str]:
     return files + [name for name in optional if (study / name).exists()]
 
 
-def _run(study: Path, plan: Plan) -> Run:
-    return Run(plan, stored_outcomes(study, plan), read_tables(study / plan.run_path))
+def _run(study: Path, plan: Plan) -> ScoredRun:
+    return ScoredRun(plan, stored_outcomes(study, plan), read_tables(study / plan.run_path))
 
 
 def _environment() -> str:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from rollcast.evaluation.accuracy import SCORES, common_sample
-from rollcast.report.canvas import Named, Run, by_model, model_legend, panels
+from rollcast.report.canvas import Named, ScoredRun, by_model, model_legend, panels
 
 
-def scores_by_horizon(run: Run, variable: str) -> Named:
+def scores_by_horizon(run: ScoredRun, variable: str) -> Named:
     rows = run.rows("scores", variable=variable)
     if rows.empty:
         return
@@ -22,7 +22,7 @@ def scores_by_horizon(run: Run, variable: str) -> Named:
     yield "scores", figure
 
 
-def losses_by_horizon(run: Run, variable: str) -> Named:
+def losses_by_horizon(run: ScoredRun, variable: str) -> Named:
     rows = common_sample(run.rows("forecasts", variable=variable))
     if rows.empty:
         return

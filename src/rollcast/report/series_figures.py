@@ -4,12 +4,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from rollcast.arrays import Floats
-from rollcast.report.canvas import Named, Run, by_model, panels
+from rollcast.report.canvas import Named, ScoredRun, by_model, panels
 
 Z_90 = 1.645
 
 
-def history(run: Run, variable: str) -> Named:
+def history(run: ScoredRun, variable: str) -> Named:
     if (data := run.outcomes.history(variable)).empty:
         return
     title = run.describe(variable) + ", recessions shaded" * bool(run.plan.scoring.recessions)
@@ -21,7 +21,7 @@ def history(run: Run, variable: str) -> Named:
     yield "data", figure
 
 
-def fans(run: Run, variable: str) -> Named:
+def fans(run: ScoredRun, variable: str) -> Named:
     for name, origin in [("latest", run.plan.origins[-1]), ("first", run.plan.origins[0])]:
         models = by_model(run.rows("forecasts", variable=variable, origin=origin))
         if not models:
@@ -45,7 +45,7 @@ def _fan(axes: Axes, when: Floats, rows: pd.DataFrame, colour: str) -> None:
     axes.plot(when, rows["actual"], "k.", markersize=4)
 
 
-def in_sample_fit(run: Run, variable: str) -> Named:
+def in_sample_fit(run: ScoredRun, variable: str) -> Named:
     if models := by_model(run.rows("fitted", variable=variable, origin=run.plan.origins[0])):
         title = (
             f"{run.describe(variable)}: fit to {run.plan.origins[0]}; mean and 90% predictive band"
@@ -64,7 +64,7 @@ def in_sample_fit(run: Run, variable: str) -> Named:
         yield "fit", figure
 
 
-def time_warp(run: Run, variable: str) -> Named:
+def time_warp(run: ScoredRun, variable: str) -> Named:
     for name, origin in [("first", run.plan.origins[0]), ("latest", run.plan.origins[-1])]:
         if models := by_model(run.rows("warp", variable=variable, origin=origin)):
             title = f"{variable}: speed of warped time, fit to {origin}; median and 80% band"
@@ -80,7 +80,7 @@ def time_warp(run: Run, variable: str) -> Named:
             yield f"{name}-warp", figure
 
 
-def regimes(run: Run, variable: str) -> Named:
+def regimes(run: ScoredRun, variable: str) -> Named:
     if models := by_model(run.rows("regimes", variable=variable)):
         title = f"{run.describe(variable)}: probability of the low regime"
         figure, grid = panels(len(models), title, columns=1, size=(10, 2.6))

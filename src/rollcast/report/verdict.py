@@ -60,19 +60,25 @@ class Standings:
 def verdict(plan: Plan, comparisons: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
     """From the rows of one variable on one sample."""
     if comparisons.empty:
-        return ["No outcome in this sample is known yet, so no model can be judged."]
+        return [
+            "No outcome is known at an origin that all models share, so no model can be judged."
+        ]
     overall = comparisons[comparisons["horizon"] == OVERALL]
     if overall.empty:
         return ["The models share no horizon, so they can be compared only horizon by horizon."]
     by_loss = {loss: Standings.of(loss, rows, scores) for loss, rows in overall.groupby("loss")}
     main, errors = by_loss.get("crps") or by_loss["squared_error"], by_loss.get("squared_error")
-    points = [] if errors is None else list(errors.rows.index.difference(main.rows.index))
+    points = list(scores.loc[scores["crps"].isna(), "model"].unique()) if "crps" in by_loss else []
     sentences = list(_ranking(plan, main, "Of the density forecasts, " if points else ""))
-    if errors and points:
+    if errors and errors.rows.index.isin(points).any():
         sentences += _point_forecasts(plan, errors, points)
     compared = set(overall["model"])
     if left_out := [model for model in scores["model"].unique() if model not in compared]:
         sentences.append(f"Judged only by horizon, for lack of a shared one: {some(left_out)}.")
+    if gaps := sorted(set(range(1, scores["horizon"].max())) - set(scores["horizon"])):
+        sentences.append(
+            f"No origin is shared by all models at horizon {some(list(map(str, gaps)))}."
+        )
     return _against_a_plain_mean(plan, main, sentences, bool(points)) + _calibration(main)
 
 

@@ -1,5 +1,6 @@
 """One fit of a frozen plan, from its task to its file."""
 
+import json
 import platform
 from functools import cache, lru_cache
 from pathlib import Path
@@ -9,8 +10,8 @@ from rollcast.fingerprint import digest
 from rollcast.models.base import Forecast
 from rollcast.models.registry import parse_model
 from rollcast.planning.code import exact_libraries, library_versions, model_code
+from rollcast.planning.files_read import record_files_read, store_copies
 from rollcast.planning.keys import Tasks
-from rollcast.planning.own_files import record_files_read, store_copies
 from rollcast.planning.plan import Fit, Plan, plan_path
 from rollcast.store.atomic import write_text
 from rollcast.store.draws import DamagedDraws, StoredFit, read_draws
@@ -41,7 +42,7 @@ def make_fit(site: Site, fit: Fit) -> None:
         record_files_read(site.study, tasks.keyed(fit), forecast.own_files)
     store_fit(site.study, tasks, made, forecast)
     if made != fit:
-        write_text(site.study / fit.renamed_path, made.key)
+        write_text(site.study / fit.renamed_path, json.dumps(forecast.own_files))
 
 
 def store_fit(study: Path, tasks: Tasks, fit: Fit, forecast: Forecast) -> None:

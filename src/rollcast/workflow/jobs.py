@@ -31,32 +31,32 @@ def score_share(site: Site, share: int, shares: int) -> "Tables":
     from rollcast.evaluation.run import collect_share
     from rollcast.workflow.fitting import read_or_refit
 
-    plan = _open_for_scoring(site)
+    plan = _open(site).for_scoring()
     return collect_share(site.study, plan, partial(read_or_refit, site, plan), share, shares)
 
 
 def write_scores(site: Site, shares: list["Tables"]) -> None:
     from rollcast.evaluation.run import write_tables
 
-    write_tables(site.study, _open_for_scoring(site), shares, site.study / "runs" / site.run)
+    write_tables(site.study, _open(site).for_scoring(), shares, site.study / "runs" / site.run)
 
 
 def draw_share(site: Site, share: int, shares: int) -> list["Drawn"]:
     from rollcast.report import run
 
-    return run.draw_share(site.study, _open_for_report(site), share, shares)
+    return run.draw_share(site.study, _open(site), share, shares)
 
 
 def list_figures(site: Site, shares: list[list["Drawn"]]) -> None:
     from rollcast.report import run
 
-    run.list_figures(site.study, _open_for_report(site), shares)
+    run.list_figures(site.study, _open(site), shares)
 
 
 def write_page(site: Site) -> None:
     from rollcast.report.run import write_report
 
-    write_report(site.study, _open_for_report(site))
+    write_report(site.study, _open(site))
 
 
 def warm_up(settings: dict[str, Any] | None) -> None:
@@ -74,21 +74,11 @@ def warm_up(settings: dict[str, Any] | None) -> None:
         model.fit(Window(data, ("a",)), 1, rng)
 
 
-def _open_for_scoring(site: Site) -> Plan:
-    from rollcast.planning.code import scoring_code
+def _open(site: Site) -> Plan:
+    from rollcast.planning.code import report_code, scoring_code
     from rollcast.workflow.fitting import CHANGED, open_plan
 
     plan = open_plan(site.study, site.run).plan
-    if scoring_code() != plan.scoring.code:
-        raise InputError(CHANGED)
-    return plan.for_scoring()
-
-
-def _open_for_report(site: Site) -> Plan:
-    from rollcast.planning.code import report_code
-    from rollcast.workflow.fitting import CHANGED, open_plan
-
-    plan = open_plan(site.study, site.run).plan
-    if report_code() != plan.report_code:
+    if (scoring_code(), report_code()) != (plan.scoring.code, plan.report_code):
         raise InputError(CHANGED)
     return plan

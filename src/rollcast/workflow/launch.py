@@ -41,7 +41,7 @@ def default_studies() -> list[Path]:
 
 def prepare(studies: Sequence[Path], results: Path, skip_failed: bool = False) -> None:
     """Check every study before anything is written, then take their locks and freeze them."""
-    from rollcast.workflow.prepare import freeze, plan_studies, without_failures
+    from rollcast.workflow.prepare import freeze, plan_studies, without_past_failures
 
     runs = {}
     try:
@@ -52,7 +52,7 @@ def prepare(studies: Sequence[Path], results: Path, skip_failed: bool = False) -
             if history.is_running():
                 print(f"Waiting for another run in {history.folder} to end.", flush=True)
             _LOCKS.enter_context(history.lock())
-            plan = without_failures(history.folder, plan) if skip_failed else plan
+            plan = without_past_failures(history.folder, plan) if skip_failed else plan
             freeze(results, study._replace(plan=plan))
             history.record_study_file(plan.key, study.path)
             runs[plan.name] = (plan.key, str(study.path.parent.resolve()))

@@ -1,5 +1,6 @@
 """The prepare phase: check every study, then freeze its data, its code and its plan."""
 
+import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +8,10 @@ from pathlib import Path
 
 from rollcast.errors import InputError, some
 from rollcast.inputs.sources import When
+from rollcast.planning.files_read import store_copies, with_files_read
 from rollcast.planning.history import History
 from rollcast.planning.keys import Tasks
-from rollcast.planning.own_files import following_records, store_copies
-from rollcast.planning.plan import Plan, code_path
+from rollcast.planning.plan import Fit, Plan, code_path
 from rollcast.planning.planner import Planned, plan_study
 from rollcast.store.atomic import PARTIAL, write_text
 from rollcast.store.manifest import FIGURE_LIST, MANIFEST, REPORT
@@ -45,9 +46,15 @@ def _refuse_anothers_folder(path: Path, plan: Plan, history: History) -> None:
         )
 
 
-def without_failures(study: Path, plan: Plan) -> Plan:
-    """Leave out the fits that have failed, on the record."""
-    if not (failed := plan.failed(study)):
+def without_past_failures(study: Path, plan: Plan) -> Plan:
+    """A user's model is tried again, since a file that its key does not cover may be mended."""
+    built_in = [fit for fit in plan.failed(study) if not plan.models[fit.model].own_code]
+    return _without(built_in, plan)
+
+
+def _without(failed: list[Fit], plan: Plan) -> Plan:
+    """Leave them out, on the record."""
+    if not failed:
         return plan
     if len(failed) == len(plan.fits):
         raise InputError(f"{plan.name}: every fit has failed, so there is nothing to score.")
@@ -84,15 +91,11 @@ def freeze(results: Path, planned: Planned) -> None:
 def settle_plan(site: Site, skip_failed: bool) -> Plan:
     """The frozen plan as its fits turned out. It is what planning would now give."""
     tasks = open_plan(site.study, site.run)
-    renamed = [fit for fit in tasks.plan.fits if (site.study / fit.renamed_path).exists()]
-    plan = following_records(tasks, renamed, site.study.parent, site.files)
-    plan = without_failures(site.study, plan) if skip_failed else plan
-    for fit in plan.fits:
-        if not (site.study / fit.path).exists():
-            raise InputError(
-                f"a file that {fit.model} reads has changed since this run was planned. "
-                "Run it again."
-            )
+    marks = {fit: site.study / fit.renamed_path for fit in tasks.plan.fits}
+    read = {fit: json.loads(mark.read_bytes()) for fit, mark in marks.items() if mark.exists()}
+    plan = with_files_read(tasks, read)
+    if skip_failed:
+        plan = _without(plan.failed(site.study), plan)
     _open_run(site.study, plan)
     return plan
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from rollcast.errors import InputError, count, some
 from rollcast.planning.changes import UPGRADE, Changes
+from rollcast.planning.files_read import edited_files
 from rollcast.planning.history import LATEST, History
-from rollcast.planning.own_files import edited_files
 from rollcast.planning.plan import Fit
 from rollcast.planning.planner import Planned
 from rollcast.planning.upgrades import earlier_run

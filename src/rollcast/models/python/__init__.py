@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -77,11 +78,18 @@ class Python(Model):
 
     def _path(self) -> Path:
         place = self.function.rpartition(":")[0]
-        try:
-            spec = None if place.endswith(".py") else find_spec(place)
-        except ImportError:
-            spec = None
+        spec = None if place.endswith(".py") else _find_module(place)
         path = Path(spec.origin) if spec and spec.origin else self._folder / place
         if not path.is_file():
             raise InputError(f"function: {place} is neither a file nor an installed module.")
         return path
+
+
+def _find_module(name: str) -> ModuleSpec | None:
+    """Without importing its packages, whose files would then be read unseen."""
+    package, *parts = name.split(".")
+    spec = find_spec(package) if package else None
+    for part in parts:
+        folders = list(spec.submodule_search_locations or []) if spec else []
+        spec = PathFinder.find_spec(part, folders)
+    return spec

@@ -2,9 +2,11 @@
 
 import ast
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
+from functools import lru_cache, partial
 from importlib import import_module
 from importlib.machinery import (
     EXTENSION_SUFFIXES,
@@ -17,40 +19,41 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from rollcast.models.python.own_files import Watch, contents_digest, is_own, watching
+from rollcast.models.python.watching import Watch, contents_digest, is_own, watching
 
-# Compiled libraries open these without a word to Python, so one that is named counts as read.
-UNSEEN_SUFFIXES = (".parquet", ".feather", ".arrow", ".h5", ".hdf5", ".nc", ".xlsx", ".duckdb")
+# Compiled libraries open files without a word to Python, so a data file that is named is read.
+DATA_SUFFIXES = (".parquet", ".feather", ".arrow", ".h5", ".hdf5", ".nc", ".xlsx", ".duckdb")
+TEXT_SUFFIXES, TEXT_READERS = (".csv", ".tsv", ".json"), re.compile(rb"pyarrow|polars|duckdb")
 
 
 class Program:
     """`place` is a file's name or a module's, and `source` the text at `path`."""
 
     def __init__(self, place: str, path: Path, source: bytes, folder: Path) -> None:
-        self.path, self.folder = path, folder
-        self.search_path = [str(path.parent)] if place.endswith(".py") else []
+        is_file = place.endswith(".py")
+        self.path, self.folder, self.sources = path, folder, [source]
+        self.search_path = [str(path.parent)] if is_file else []
         self.modules: dict[str, ModuleType] = {}
         with self._running() as watch:
-            self.module = self._run_file(source) if self.search_path else import_module(place)
-            constants = (n.value for n in ast.walk(ast.parse(source)) if type(n) is ast.Constant)
-            self._note_unseen(watch, constants)
-        self.files = watch.files
-        self.is_spent = False
+            self.module = self._run_file(source) if is_file else import_module(place)
+        self.loaded_files = watch.files()
+        self.may_remember = False  # a file that it read, which a later call would then use unseen
 
     def can_be_reused(self) -> bool:
-        unchanged = (contents_digest(self.folder / n) == was for n, was in self.files.items())
-        return not self.is_spent and all(unchanged)
+        files = self.loaded_files.items()
+        is_unchanged = all(contents_digest(self.folder / name) == was for name, was in files)
+        return is_unchanged and not self.may_remember
 
     def call(self, name: str, /, *arguments: Any, **options: Any) -> tuple[Any, dict[str, str]]:
         """What the function returns, and the files behind that, besides its own."""
         function: Callable[..., Any] = getattr(self.module, name)
-        self.is_spent = True
-        with self._running() as watch:
-            self._note_unseen(watch, iter(options.values()))
-            returned = function(*arguments, **options)
-        # It may remember what it has read, and then a later call would use that unseen.
-        self.is_spent = bool(watch.files)
-        files = self.files | watch.files
+        try:
+            with self._running() as watch:
+                returned = function(*arguments, **options)
+                watch.note_named(self._data_files_named(options))
+        finally:
+            self.may_remember = bool(watch.files())
+        files = self.loaded_files | watch.files()
         files.pop(Path(os.path.relpath(self.path, self.folder)).as_posix(), None)
         return returned, dict(sorted(files.items()))
 
@@ -60,10 +63,12 @@ class Program:
         exec(compile(source, self.path, "exec"), vars(module))
         return module
 
-    def _note_unseen(self, watch: Watch, values: Iterator[Any]) -> None:
-        for value in values:
-            if isinstance(value, str) and value.endswith(UNSEEN_SUFFIXES):
-                watch.note_program([self.folder / value, self.path.parent / value])
+    def _data_files_named(self, options: dict[str, Any]) -> Iterator[Path]:
+        reads_text_unseen = any(map(TEXT_READERS.search, self.sources))
+        suffixes = DATA_SUFFIXES + TEXT_SUFFIXES if reads_text_unseen else DATA_SUFFIXES
+        for source in [*self.sources, repr(options).encode()]:
+            for name in filter(lambda text: text.endswith(suffixes), _texts_in(source)):
+                yield from (self.folder / name, self.path.parent / name)
 
     @contextmanager
     def _running(self) -> Iterator[Watch]:
@@ -95,15 +100,27 @@ class Program:
     def _own_finder(self, entry: str) -> FileFinder:
         if not (Path(entry).is_dir() and self._is_own(entry)):
             raise ImportError("left to Python's own finders")
-        loaders = (ExtensionFileLoader, EXTENSION_SUFFIXES), (_FromSource, SOURCE_SUFFIXES)
+        from_source = partial(_FromSource, sources=self.sources)
+        loaders: Any = (ExtensionFileLoader, EXTENSION_SUFFIXES), (from_source, SOURCE_SUFFIXES)
         return FileFinder(entry, *loaders)
 
 
 class _FromSource(SourceFileLoader):
     """Python's cache of bytecode can miss a quick edit, and would hide the file that was used."""
 
+    def __init__(self, fullname: str, path: str, sources: list[bytes]) -> None:
+        super().__init__(fullname, path)
+        self.sources = sources
+
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+        self.sources.append(source := self.get_data(self.path))
+        return self.source_to_code(source, self.path)
+
+
+@lru_cache(maxsize=256)
+def _texts_in(source: bytes) -> list[str]:
+    constants = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant))
+    return [node.value for node in constants if isinstance(node.value, str)]
 
 
 _LOADED: dict[tuple[Path, bytes, Path], Program] = {}

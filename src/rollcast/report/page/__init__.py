@@ -12,14 +12,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from rollcast.evaluation.comparisons import OVERALL
 from rollcast.formatting import readable
 from rollcast.planning.plan import WHOLE
-from rollcast.report.canvas import Run
+from rollcast.report.canvas import ScoredRun
 from rollcast.report.figures import Drawn
 from rollcast.report.flags import flag_lines
 from rollcast.report.page import views
 from rollcast.store.manifest import BLANK
 
 
-def render_page(run: Run, figures: Sequence[Drawn], folder: Path) -> str:
+def render_page(run: ScoredRun, figures: Sequence[Drawn], folder: Path) -> str:
     plan, here = run.plan, Path(__file__).parent
     environment = Environment(
         loader=FileSystemLoader(here),

@@ -11,7 +11,7 @@ import pandas as pd
 from rollcast.evaluation.accuracy import common_sample, samples
 from rollcast.evaluation.comparisons import OVERALL, PARTIAL, TESTS
 from rollcast.planning.plan import WHOLE
-from rollcast.report.canvas import Run
+from rollcast.report.canvas import ScoredRun
 from rollcast.report.verdict import verdict
 
 Rows = list[dict[str, Any]]
@@ -21,7 +21,7 @@ AVERAGED += ["coverage_50", "coverage_90", "width_90"]
 MOST_PREDICTORS = 5
 
 
-def _scores(run: Run) -> pd.DataFrame:
+def _scores(run: ScoredRun) -> pd.DataFrame:
     return pd.concat(
         [run.tables["scores"].assign(sample=WHOLE), run.tables.get("subsample_scores")]
     )
@@ -34,7 +34,7 @@ def _split(table: pd.DataFrame | None, by: list[str]) -> dict[Any, Rows]:
     return found
 
 
-def verdicts(run: Run) -> dict[tuple[str, str], list[str]]:
+def verdicts(run: ScoredRun) -> dict[tuple[str, str], list[str]]:
     comparisons, scores, found = run.tables["comparisons"], _scores(run), {}
     for variable, sample in product(run.plan.variables, [WHOLE, *run.plan.scoring.subsamples]):
         rows = (
@@ -44,7 +44,7 @@ def verdicts(run: Run) -> dict[tuple[str, str], list[str]]:
     return found
 
 
-def leader_boards(run: Run) -> dict[tuple[str, str, int], Rows]:
+def leader_boards(run: ScoredRun) -> dict[tuple[str, str, int], Rows]:
     """By sample, variable and horizon: the models, best first."""
     comparisons, scores = run.tables["comparisons"], _scores(run)
     if comparisons.empty:
@@ -62,7 +62,7 @@ def leader_boards(run: Run) -> dict[tuple[str, str, int], Rows]:
     return _split(board.sort_values(["mean", "rmse"], kind="stable"), CELL[:3])
 
 
-def _pits(run: Run) -> pd.DataFrame:
+def _pits(run: ScoredRun) -> pd.DataFrame:
     """Each histogram as a path of bars, ten high at its peak."""
     found = []
     for sample, rows in samples(common_sample(run.tables["forecasts"]), run.plan.scoring):
@@ -76,7 +76,7 @@ def _pits(run: Run) -> pd.DataFrame:
     return pd.concat(found)
 
 
-def outlooks(run: Run) -> dict[str, dict[Any, Rows]]:
+def outlooks(run: ScoredRun) -> dict[str, dict[Any, Rows]]:
     """The latest forecasts by variable and horizon, and their years by variable."""
     events = run.tables.get("events")
     return {
@@ -87,13 +87,13 @@ def outlooks(run: Run) -> dict[str, dict[Any, Rows]]:
     }
 
 
-def spreads(run: Run) -> dict[str, float]:
+def spreads(run: ScoredRun) -> dict[str, float]:
     """The usual width of each variable's bands, which says how many digits to show."""
     current = run.tables["current"]
     return dict((current["q95"] - current["q05"]).groupby(current["variable"]).median())
 
 
-def inclusion(run: Run) -> dict[Any, Rows]:
+def inclusion(run: ScoredRun) -> dict[Any, Rows]:
     """Each tree VAR's most used predictors at the latest origin, by equation."""
     rows = run.rows("pip", origin=run.plan.origins[-1])
     if rows.empty:
@@ -102,7 +102,7 @@ def inclusion(run: Run) -> dict[Any, Rows]:
     return _split(top.head(MOST_PREDICTORS).sort_values("model", kind="stable"), ["equation"])
 
 
-def by_setting(run: Run) -> dict[Any, Rows]:
+def by_setting(run: ScoredRun) -> dict[Any, Rows]:
     """For grids: how each value of each setting does, over the models that have it."""
     table = run.tables["comparisons"]
     table = table[(table["horizon"] == OVERALL) & (table["loss"] == "crps")]
@@ -124,12 +124,12 @@ def by_setting(run: Run) -> dict[Any, Rows]:
     return _split(found.iloc[order], ["sample", "variable"])
 
 
-def energy(run: Run) -> dict[Any, Rows]:
+def energy(run: ScoredRun) -> dict[Any, Rows]:
     table = run.tables.get("energy")
     return _split(None if table is None else table.sort_values("energy"), ["variable", "horizon"])
 
 
-def convergence(run: Run) -> Rows:
+def convergence(run: ScoredRun) -> Rows:
     table = run.tables["convergence"]
     groups = table.assign(flagged=table["problems"] != "").groupby("model", sort=False)
     found = groups.agg(

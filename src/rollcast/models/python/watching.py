@@ -1,10 +1,13 @@
 """Which of the user's own files a function reads, as Python's audit events tell."""
 
 import ast
+import math
 import os
+import shlex
 import sys
 import sysconfig
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -13,6 +16,7 @@ from typing import Any
 from rollcast.fingerprint import PACKAGE_PARENT, digest, file_digest, without_prose
 
 ABSENT = "absent"
+RESULTS_MARK = "runs.jsonl"  # of a study's results, which a search for files may pass through
 SYSTEM_FOLDERS = ["/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/sys", "/usr/bin"]
 SYSTEM_FOLDERS += ["/usr/lib", "/usr/lib64", "/usr/share"]
 
@@ -58,14 +62,14 @@ class Watch:
         self.folder, self.is_busy = folder, False
         self._read: dict[Path, str] = {}
         self._written: set[Path] = set()
+        self._program_started = math.inf
 
-    @property
     def files(self) -> dict[str, str]:
-        """By name from the folder. One that is also written, such as a log, is no input."""
+        """By name from the folder, less logs and scratch files."""
         return {
             Path(os.path.relpath(path, self.folder)).as_posix(): contents
             for path, contents in self._read.items()
-            if path not in self._written
+            if not self._is_output(path)
         }
 
     def note_read(self, name: Any) -> None:
@@ -73,15 +77,35 @@ class Watch:
             with suppress(OSError):  # which the function is about to meet itself
                 self._read[path] = contents_digest(path)
 
-    def note_program(self, arguments: Any) -> None:
+    def note_named(self, names: Iterable[Any]) -> None:
+        """Of words that may name files which are read out of Python's sight."""
+        for path in filter(None, map(self._own_path, names)):
+            with suppress(OSError):  # a word may be too long for a name
+                if path.is_file():
+                    self.note_read(path)
+
+    def note_listed(self, name: Any) -> None:
+        path = self._own_path(name or ".")
+        if path and not any((folder / RESULTS_MARK).exists() for folder in [path, *path.parents]):
+            self.note_read(path)
+
+    def note_program(self, command: Any) -> None:
         """What another program reads cannot be seen, but its command names its script."""
-        for argument in arguments if isinstance(arguments, list | tuple) else [arguments]:
-            if (path := self._own_path(argument)) and os.path.isfile(path):  # noqa: PTH113
-                self.note_read(path)
+        self._program_started = min(self._program_started, time.time())
+        for part in command if isinstance(command, list | tuple) else [command]:
+            self.note_named([part])
+            with suppress(ValueError):  # a shell's line has several words, if its quotes close
+                self.note_named(shlex.split(os.fsdecode(part)))
 
     def note_written(self, name: Any) -> None:
         if path := self._own_path(name):
-            self._written |= {path, *path.parents}
+            self._written.add(path)
+
+    def _is_output(self, path: Path) -> bool:
+        if not path.exists():
+            return self._read[path] != ABSENT or path in self._written
+        by_program = path.is_file() and self._program_started <= path.stat().st_mtime <= time.time()
+        return by_program or path in self._written
 
     def _own_path(self, name: Any) -> Path | None:
         if not isinstance(name, str | bytes | os.PathLike):
@@ -119,13 +143,11 @@ def _on_event(event: str, details: tuple[Any, ...]) -> None:
             (watch.note_written if is_written else watch.note_read)(details[0])
         elif event == "sqlite3.connect":
             watch.note_read(details[0])
-        elif event == "subprocess.Popen":
-            watch.note_program(details[1])
+        elif event in ("subprocess.Popen", "os.system"):
+            watch.note_program(details[1] if event == "subprocess.Popen" else details[0])
         elif event in ("os.listdir", "os.scandir"):
             is_an_import = "importlib" in sys._getframe(1).f_code.co_filename
-            if not is_an_import:
-                watch.note_read(details[0] or ".")
-        elif event in ("os.remove", "os.rename", "os.rmdir"):  # scratch files
-            watch.note_written(details[0])
+            if not is_an_import and not isinstance(details[0], int):
+                watch.note_listed(details[0])
     finally:
         watch.is_busy = False
