@@ -85,10 +85,10 @@ def two_seeds():
 
 def long_runs():
     """Gaps from a run twenty times as long: the default's, and one that is stopped too early."""
-    cases = [("US GDP", "ar_sv", "2008Q4"), ("UK GDP", "ar_sv", "2020Q2")]
+    cases = [("US GDP", "ar_sv", "2008Q4"), *product(["US GDP", "UK GDP"], ["ar_sv"], ["2020Q2"])]
     cases += product(["seven series", "FRED-QD"], ["bvar"], ["2008Q4", "2020Q2"])
     cases += [("seven series", "minnesota", "2008Q4"), ("FRED-QD", "minnesota", "2008Q4")]
-    cases += [("seven series", "bart", "2008Q4"), ("FRED-QD", "minnesota", "2020Q2")]
+    cases += [("FRED-QD", "minnesota", "2020Q2")]
     for study, label, origin in cases:
         model = MODELS[label]
         default = _fit(study, model, origin, 1)

@@ -30,7 +30,7 @@ def target_visits(equations: int, targets: int) -> int:
 class TreeVar(VectorAutoregression):
     """Each series' mean is a sum of regression trees on the lags of all series."""
 
-    first_block: ClassVar[Effort] = Effort(warmup=250, draws=125, thin=4)
+    first_block: ClassVar[Effort] = Effort(warmup=250, draws=250, thin=4)
 
     type: Literal["tree_var"] = "tree_var"
     split_prior: Literal["uniform", "dart", "minnesota"] = "minnesota"
