@@ -20,6 +20,8 @@ BENCHMARKS = {
     "friedman": "trees:friedman",
     "seeds": "seeds:two_seeds",
     "long_runs": "seeds:long_runs",
+    "fred_qd": "fred_qd:to_2010",
+    "fred_qd_latest": "fred_qd:from_2019",
     "deep_gp_seeds": "deep_gp:seeds",
     "deep_gp_long_runs": "deep_gp:long_runs",
     "deep_gp_warps": "deep_gp:warps",
