@@ -2,6 +2,7 @@ from collections import Counter
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import gammaln, softmax
 from support import AGREES, DISAGREES, largest_z, window_of
@@ -286,3 +287,13 @@ def test_a_threshold_on_another_series_is_found(rng):
     top = forecast.tables["pip"].nlargest(1, "split_share").iloc[0]
     assert (top["predictor"], top["lag"], top["pip"]) == ("c", 1, 1)
     assert forecast.location.mean() == pytest.approx(3, abs=0.5)
+
+
+def test_the_errors_of_inclusion_are_its_spread_over_seeds(rng):
+    window = window_of(rng.normal(size=(40, 2)), ["a"])
+    model = TreeVar(lags=2, trees=5, factors=0, warmup=50, draws=80, thin=2)
+    tables = pd.concat(model.fit(window, 1, rng).tables["pip"] for _ in range(25))
+    by_predictor = tables.groupby(["predictor", "lag"])
+    for name in ("pip", "split_share"):
+        ratio = by_predictor[f"{name}_error"].mean() / by_predictor[name].std()
+        assert ratio.mean() == pytest.approx(1, abs=0.25)
