@@ -3,7 +3,7 @@ name: sample-gdp
 data:
   sample: macrodata
   series: {realgdp: growth}
-origins: {first: 1998Q3, every: 4}
+origins: {first: 1985Q1, every: 2}
 horizons: 8
 baseline: mean
 models:
@@ -12,5 +12,5 @@ models:
   arima: {type: arima}
   ar_sv: {type: ar_sv}
   gp: {type: deep_gp, layers: 1}
-  dgp2: {type: deep_gp, layers: 2, max_particles: 40}  # less than the usual effort
-  dgp3: {type: deep_gp, layers: 3, chains: 4, draws: 500}  # a quarter of the usual effort
+  dgp2: {type: deep_gp, layers: 2}
+  dgp3: {type: deep_gp, layers: 3}

@@ -10,7 +10,7 @@ data:
     unemp: diff
     tbilrate: diff
 targets: [realgdp, cpi]
-origins: {first: 1998Q3, every: 4}
+origins: {first: 1985Q3, every: 4}
 horizons: 4
 baseline: mean
 models:
