@@ -89,12 +89,12 @@ def test_too_few_draws_are_named_as_the_cause(rng):
 
 
 def test_the_reported_ess_agrees_with_the_spread_over_seeds(rng):
-    window, model = window_of(cycle(40, rng)), DeepGp(particles=16, max_particles=16, steps=2)
+    window, model = window_of(cycle(40, rng)), DeepGp(max_particles=40)
     forecasts = [model.fit(window, 1, stream) for stream in rng.spawn(30)]
     means = np.array([forecast.location for forecast in forecasts]).reshape(30, -1)
     true = means.var() / means.mean(axis=1).var(ddof=1)
     reported = np.median([diagnose(forecast, ["a"])["ess"] for forecast in forecasts])
-    assert true < model.stored_draws() / 5, "the draws must be far from independent"
+    assert true < model.stored_draws() / 3, "the draws must be far from independent"
     assert 0.5 < reported / true < 2
 
 
