@@ -47,24 +47,26 @@ def _gaps(fit: Fit, other: Fit) -> np.ndarray:
 
 
 def speed():
-    """Default fits of three windows, which count only if they meet the tolerance."""
+    """Default fits of three windows. One layer is also timed with deepgp's own normal noise."""
     windows = [gnp_growth().head(size) for size in (131, 210, 290)]
     _compile()
     for layers, iterations in [(1, 200), (2, 60), (3, 30)]:
-        fits = [_fit(data.iloc[:, 0], layers=layers) for data in windows]
         peers = [
             run_peer("deepgp", y=standardised(data), layers=layers, iterations=iterations)
             for data in windows
         ]
-        ours = sum(fit.seconds for fit in fits)
         theirs = DEEPGP_ITERATIONS * sum(peer["seconds"] for peer in peers)
-        yield {
-            "layers": layers,
-            "s": ours,
-            "flagged": sum(fit.is_flagged for fit in fits),
-            peer_name("deepgp"): theirs,
-            "ratio": theirs / ours,
-        }
+        for tails in ["student", "normal"] if layers == 1 else ["student"]:
+            fits = [_fit(data.iloc[:, 0], layers=layers, tails=tails) for data in windows]
+            ours = sum(fit.seconds for fit in fits)
+            yield {
+                "layers": layers,
+                "tails": tails,
+                "s": ours,
+                "missed the tolerance": sum(fit.is_flagged for fit in fits),
+                peer_name("deepgp"): theirs,
+                "ratio": theirs / ours,
+            }
 
 
 def seeds():
