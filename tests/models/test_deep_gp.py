@@ -158,3 +158,15 @@ def test_the_tables_follow_the_series_and_its_pace(rng):
 def test_priors_that_allow_no_start_are_refused(rng):
     with pytest.raises(InputError, match="Lower theta_rates"):
         DeepGp(theta_rates=[1e12, 1e12]).fit(window_of(rng.normal(size=30)), 1, rng)
+
+
+def test_too_few_particles_are_flagged_though_the_chains_agree(rng):
+    model = DeepGp(layers=1, particles=8, max_particles=8, tolerance=1)
+    assert "max_particles" in model.fit(window_of(rng.normal(size=40)), 1, rng).warnings[0]
+
+
+def test_the_current_forecast_has_more_particles_unless_they_are_stated():
+    assert [DeepGp(**stated).as_current().particles for stated in ({}, {"particles": 50})] == [
+        160,
+        50,
+    ]

@@ -43,6 +43,10 @@ class SampledModel(Model):
         """The one that gives more work to a fit that missed its tolerance."""
         raise NotImplementedError
 
+    def can_be_checked(self) -> bool:
+        """Whether its budget is enough for the chains' agreement to tell their error."""
+        return True
+
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
         """Parameters for the convergence table, each with the (chain, draw) of the forecast."""
         return {}
@@ -64,7 +68,7 @@ class SampledModel(Model):
             forecast,
             traces=self.traces_of(posterior, window),
             tables=self.tables_of(posterior, window),
-            warnings=() if error <= self.tolerance else (self._flag(),),
+            warnings=() if error <= self.tolerance and self.can_be_checked() else (self._flag(),),
             posterior=posterior if self.keep_posterior else {},
         )
 

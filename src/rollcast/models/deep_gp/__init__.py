@@ -31,6 +31,9 @@ EFFORT = {
     ("folding", 3): (16, 125, 100, 400, 20),
 }
 FEWEST_PARTICLES = 8
+# Few particles underweight the short modes in every chain alike, which their spread cannot show.
+# So a chain needs this many to be trusted, and the current forecast starts with more.
+TRUSTED_PARTICLES, CURRENT_FACTOR = 32, 4
 FINEST_TOLERANCE = 0.005  # that default draws provide for: beyond it they would fill the memory
 SHORT_MODE = 10.0  # a warp is short if the window travels more outer length scales than this
 
@@ -104,6 +107,16 @@ class DeepGp(SampledModel):
         from rollcast.models.deep_gp.results import forecast
 
         return forecast(self, posterior, information, rng)
+
+    def as_current(self) -> Self:
+        current = super().as_current()
+        if "particles" in self.model_fields_set:
+            return current
+        more = min(CURRENT_FACTOR * self.particles, self.max_particles)
+        return current.model_copy(update={"particles": max(self.particles, more)})
+
+    def can_be_checked(self) -> bool:
+        return max(self.particles, self.max_particles) >= TRUSTED_PARTICLES
 
     def setting_to_raise(self) -> str:
         return "draws" if (self.chains * self.draws) ** -0.5 > self.tolerance else "max_particles"

@@ -22,7 +22,7 @@ from numpy.random import Generator
 from rollcast.arrays import Floats
 from rollcast.errors import InputError
 from rollcast.models.base import Window
-from rollcast.models.deep_gp import FEWEST_PARTICLES, DeepGp
+from rollcast.models.deep_gp import FEWEST_PARTICLES, TRUSTED_PARTICLES, DeepGp
 from rollcast.models.deep_gp.particles import (
     Particles,
     Population,
@@ -66,8 +66,19 @@ class SmcChain:
 
     def advance(self) -> None:
         posterior, model, rng = self.posterior, self.model, self.rng
-        more = min(self.size, model.max_particles - self.size) if self.size else model.particles
         scratch = new_scratch(posterior)
+        self._add_particles(scratch)
+        while self.size < TRUSTED_PARTICLES and self.can_advance():
+            self._add_particles(scratch)
+        pooled = joined([population.particles for population in self.pool])
+        log_weights = np.concatenate([population.log_weights for population in self.pool])
+        # Shuffled, since the pool is in order of stratum, which would look like a drifting chain.
+        parents = rng.permutation(resample(log_weights, model.draws, rng))
+        self.drawn = offspring(posterior, scratch, pooled, parents, model.steps, rng)
+
+    def _add_particles(self, scratch: Scratch) -> None:
+        posterior, model, rng = self.posterior, self.model, self.rng
+        more = min(self.size, model.max_particles - self.size) if self.size else model.particles
         for law, size in strata(posterior, model, more):
             if first := first_population(law, scratch, model, size, rng):
                 particles, log_weights = _anneal(law, scratch, first, model.steps, rng)
@@ -78,12 +89,6 @@ class SmcChain:
                 "these priors leave no room to start. Lower theta_rates or noise_rate."
             )
         self.size += more
-
-        pooled = joined([population.particles for population in self.pool])
-        log_weights = np.concatenate([population.log_weights for population in self.pool])
-        # Shuffled, since the pool is in order of stratum, which would look like a drifting chain.
-        parents = rng.permutation(resample(log_weights, model.draws, rng))
-        self.drawn = offspring(posterior, scratch, pooled, parents, model.steps, rng)
 
     def can_advance(self) -> bool:
         return self.size + FEWEST_PARTICLES <= self.model.max_particles
