@@ -89,7 +89,7 @@ def seeds():
 
 
 def long_runs():
-    """Largest gaps from a run with twenty times the particles: the default's, and a hasty one's."""
+    """Largest gaps from twenty times the particles: a backtest's, and the current fit's."""
     growth = gdp_growth()
     _compile()
     cases = [*product(growth, ("2008Q4", "2020Q2"), (2, 3)), *product(growth, ["2008Q4"], [1])]
@@ -97,7 +97,7 @@ def long_runs():
         series, particles = growth[country][:origin], 20 * DeepGp(layers=layers).particles
         default = _fit(series, layers=layers)
         long = _fit(series, 2, layers=layers, particles=particles, draws=1000)
-        hasty = _fit(series, layers=layers, particles=8, max_particles=8, steps=1)
+        current = _fit(series, **DeepGp(layers=layers).as_current().model_dump())
         gaps = np.abs(_gaps(default, long)).max(axis=1)
         yield {
             "country": country,
@@ -108,8 +108,7 @@ def long_runs():
             "flagged": default.is_flagged,
             "short mode": default.forecast.traces["short_mode"].mean(),
             "in the long run": long.forecast.traces["short_mode"].mean(),
-            "hasty gap": np.abs(_gaps(hasty, long)).max(),
-            "hasty flagged": hasty.is_flagged,
+            "the current fit's gap": np.abs(_gaps(current, long)).max(),
         }
 
 
