@@ -2,6 +2,7 @@ from rollcast.workflow.launch import check_size, lighten, open_engine
 
 # The prepare phase. The rules see only the plans that it freezes.
 engine = open_engine(config, lambda: workflow.non_local_exec or workflow.remote_exec)
+studies = engine.studies
 
 
 workdir: engine.results
@@ -34,9 +35,9 @@ rule all:
     """Draws, then tables, then figures, then the page; and that run becomes the latest."""
     default_target: True
     input:
-        lambda _: [output for study in engine.plans for output in engine.last_outputs(study)],
-        lambda _: [output for study in engine.plans for output in engine.fit_outputs(study)],
+        lambda _: [output for study in studies.values() for output in study.last_outputs()],
+        lambda _: [output for study in studies.values() for output in study.fit_outputs()],
     localrule: True
     run:
-        for study in engine.plans:
+        for study in studies.values():
             engine.publish(study)

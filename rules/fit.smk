@@ -1,9 +1,9 @@
 def minutes(wildcards, attempt):
-    return attempt * engine.batches[wildcards.study].reservation(wildcards.model)
+    return attempt * studies[wildcards.study].batches.reservation(wildcards.model)
 
 
 def megabytes(wildcards, threads, attempt):
-    return attempt * threads * engine.plans[wildcards.study].models[wildcards.model].megabytes
+    return attempt * threads * studies[wildcards.study].plan.models[wildcards.model].megabytes
 
 
 rule fit:
@@ -18,7 +18,7 @@ rule fit:
         runtime=minutes,
         mem_mb=megabytes,
     run:
-        engine.fit(wildcards.study, wildcards.model, wildcards.key)
+        engine.fit(studies[wildcards.study], wildcards.model, wildcards.key)
 
 
 rule fit_batch:
@@ -32,4 +32,4 @@ rule fit_batch:
         runtime=minutes,
         mem_mb=megabytes,
     run:
-        engine.fit_batch(wildcards.study, wildcards.model, int(wildcards.number), threads)
+        engine.fit_batch(studies[wildcards.study], wildcards.model, int(wildcards.number), threads)

@@ -10,7 +10,7 @@ rule figures:
         runtime=evaluation_minutes,
         mem_mb=evaluation_megabytes,
     run:
-        engine.draw(wildcards.study, threads, log[0])
+        engine.draw(studies[wildcards.study], threads, log[0])
 
 
 rule report:
@@ -27,7 +27,7 @@ rule report:
         runtime=evaluation_minutes,
         mem_mb=evaluation_megabytes,
     run:
-        engine.write_page(wildcards.study, log[0])
+        engine.write_page(studies[wildcards.study], log[0])
 
 
 rule settle:
@@ -36,7 +36,7 @@ rule settle:
     That is so if failed fits are to be left out, or if a user's model may read files.
     """
     input:
-        lambda wildcards: engine.fit_outputs(wildcards.study),
+        lambda wildcards: studies[wildcards.study].fit_outputs(),
     output:
         "{study}/batches/settled",
     log:
@@ -45,4 +45,4 @@ rule settle:
         runtime=lambda wildcards, attempt: 2 * evaluation_minutes(wildcards, attempt),
         mem_mb=evaluation_megabytes,
     run:
-        engine.settle(wildcards.study, threads, log[0])
+        engine.settle(studies[wildcards.study], threads, log[0])

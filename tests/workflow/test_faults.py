@@ -186,7 +186,7 @@ def test_a_cluster_run_keeps_the_sites_account_and_batches_by_measured_time(tmp_
     History(run.site.study).record("finished", run.plan.key, seconds={"moody": 300})
     launch = Launch(str(tmp_path / "results"), {"s": (run.plan.key, str(tmp_path))}, False)
     monkeypatch.setenv(RUN_VARIABLE, json.dumps(launch))
-    batches = open_engine({"other": 1}, is_on_cluster=lambda: True).batches["s"]
+    batches = open_engine({"other": 1}, is_on_cluster=lambda: True).studies["s"].batches
     assert [len(batches.of(model)) for model in ("mean", "moody")] == [1, 2]
 
 

@@ -57,7 +57,7 @@ def describe_diff(old: Run, new: Run) -> Iterator[str]:
         "Code": changes.in_code(),
     }
     for heading, lines in causes.items():
-        yield f"\n{heading}:" + " no change" * (not lines)
+        yield f"\n{heading}:" if lines else f"\n{heading}: no change"
         yield from (f"  {line}" for line in lines[:MOST_SHOWN])
         if len(lines) > MOST_SHOWN:
             yield f"  and {len(lines) - MOST_SHOWN} more"

@@ -17,8 +17,11 @@ def list_runs(results: Path) -> Iterator[str]:
         tags, latest = history.tags(), history.last("finished")
         for event in history.events("finished"):
             run = event["run"]
-            names = [tag for tag in tags if tags[tag] == run] + [LATEST] * (run == latest)
-            names += ["(cleaned)"] * (not (history.folder / "runs" / run / MANIFEST).exists())
+            names = [tag for tag in tags if tags[tag] == run]
+            if run == latest:
+                names.append(LATEST)
+            if not (history.folder / "runs" / run / MANIFEST).exists():
+                names.append("(cleaned)")
             yield "  ".join(["", event["time"], run, f"{event['fits_run']:6} fits run", *names])
 
 

@@ -12,7 +12,9 @@ Z_90 = 1.645
 def history(run: ScoredRun, variable: str) -> Named:
     if (data := run.outcomes.history(variable)).empty:
         return
-    title = run.describe(variable) + ", recessions shaded" * bool(run.plan.scoring.recessions)
+    title = run.describe(variable)
+    if run.plan.scoring.recessions:
+        title += ", recessions shaded"
     figure, (axes,) = panels(1, title, size=(10, 2.6))
     axes.plot(run.years(data.index), data, color="black", linewidth=0.9)
     axes.axvline(run.years(run.plan.origins)[0], color="grey", linestyle=":", label="first origin")
@@ -41,7 +43,7 @@ def _fan(axes: Axes, when: Floats, rows: pd.DataFrame, colour: str) -> None:
     band, width = (axes.fill_between, 0) if len(rows) > 1 else (axes.vlines, 8)
     for low, high in [("q05", "q95"), ("q25", "q75")]:
         band(when, rows[low], rows[high], color=colour, alpha=0.22, linewidth=width)
-    axes.plot(when, rows["median"].fillna(rows["mean"]), color=colour, marker="_" * bool(width))
+    axes.plot(when, rows["median"].fillna(rows["mean"]), color=colour, marker="_" if width else "")
     axes.plot(when, rows["actual"], "k.", markersize=4)
 
 

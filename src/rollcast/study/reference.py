@@ -38,9 +38,8 @@ def settings_of(block: type[BaseModel]) -> list[tuple[str, str, str]]:
         if name != "type" and not is_shared:
             default = "required" if field.is_required() else _typed(schemas[name].get("default"))
             choices = ", ".join(schemas[name].get("enum", []))
-            rows.append(
-                (name, default, f"{field.description}{f' One of {choices}.' * bool(choices)}")
-            )
+            meaning = f"{field.description} One of {choices}." if choices else field.description
+            rows.append((name, default, str(meaning)))
     return rows
 
 

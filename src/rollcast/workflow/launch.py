@@ -76,8 +76,8 @@ def open_engine(config: Mapping[str, Any], is_on_cluster: Callable[[], bool]) ->
 
 def check_size(engine: Engine, runs_here: bool) -> None:
     with _ending_on_bad_input():
-        for name, plan in engine.plans.items():
-            refuse_too_large(engine.results / name, plan, engine.missing(name), runs_here)
+        for study in engine.studies.values():
+            refuse_too_large(study.folder, study.plan, study.missing, runs_here)
 
 
 @contextmanager

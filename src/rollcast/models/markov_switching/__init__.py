@@ -11,6 +11,7 @@ from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Model, Table, Window
 
 MAX_STATES = 1024
+NOT_CONVERGED = "the forecast is unreliable, since the optimiser did not converge: lower `order`"
 
 
 class MarkovSwitching(Model):
@@ -79,12 +80,14 @@ class MarkovSwitching(Model):
             for kind, (span, chances) in spans.items()
         )
         estimates = {"log_likelihood": log_likelihood, **parameters.named()}
+        flags = degeneracies(parameters, known)
+        if not converged:
+            flags.append(NOT_CONVERGED)
         return Forecast.univariate(
             *simulate(y, parameters, filtered[-1], horizons, self.draws, rng),
             tables={
                 "regimes": regimes,
                 "estimates": pd.DataFrame(estimates.items(), columns=["parameter", "value"]),
             },
-            warnings=["the optimiser did not converge"] * (not converged)
-            + degeneracies(parameters, known),
+            warnings=flags,
         )

@@ -1,4 +1,4 @@
-"""Make a finished run its study's latest."""
+"""The link to a study's latest run."""
 
 import filecmp
 import shutil
