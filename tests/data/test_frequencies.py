@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import write_study
+from support import made_up_data, write_study
 
 from rollcast.data.options import Reading
 from rollcast.data.panel import read_panel
@@ -56,3 +56,13 @@ def test_a_series_can_ask_for_the_last_value_or_the_sum(tmp_path):
     data = {"path": "data.csv", "frequency": "quarterly", "series": series}
     (raw,) = plan_study(write_study(tmp_path, table, data=data), tmp_path).vintages.values()
     assert raw.loc["2010Q2"].tolist() == [4, 5, 12]
+
+
+def test_recessions_can_be_daily(tmp_path):
+    days = pd.Series(0, pd.date_range("2000", "2014-12-31"), name="USRECD")
+    days["2008-01":"2008-07"] = 1
+    days.to_csv(tmp_path / "days.csv")
+    made_up_data().to_csv(tmp_path / "gdp.csv")
+    data = {"path": "gdp.csv", "series": {"gdp": "growth"}, "recessions": "days.csv"}
+    found = plan_study(write_study(tmp_path, data=data), tmp_path).plan.scoring.recessions
+    assert [period for period in found if found[period]] == ["2008Q1", "2008Q2"]

@@ -41,8 +41,9 @@ class Sources:
         self.records.append(record)
         return path
 
-    def panel(self, location: str, reading: Reading | None = None) -> Panel:
-        return _read(self.get(location), location, reading or Reading(), {})
+    def finest(self, location: str) -> Panel:
+        """A file at the highest frequency that it has, which may be daily."""
+        return _read(self.get(location), location, Reading())[-1]
 
     def vintages(self, data: Data) -> Vintages:
         """The study's data by vintage, oldest first."""
@@ -62,11 +63,14 @@ class Sources:
         locations = [*data.path, *map(downloads.fred_address, data.fred)]
         for kind, vintage in [("qd", data.fred_qd), ("md", data.fred_md)]:
             locations += [downloads.fred_panel_address(kind, vintage)] if vintage else []
-        panels = [_read(self.get(at), at, data.reading_of(at), how) for at in locations]
+        files = [(self.get(at), at, data.reading_of(at)) for at in locations]
         if data.sample:
             path = self._note(sample_file(), data.sample)
-            panels.append(_read(path, data.sample, Reading(frequency=data.frequency), how))
-        return panels
+            files.append((path, data.sample, Reading(frequency=data.frequency)))
+        return [
+            at_frequency(_read(path, called, reading), reading.frequency, how)
+            for path, called, reading in files
+        ]
 
     def _real_time(self, location: str, data: Data, how: dict[str, str]) -> list[Vintages]:
         reader = VintageReader(data.reading_of(location), how, parse_cached, self.notes)
@@ -85,7 +89,7 @@ class Sources:
         return path
 
 
-def _read(path: Path, called: str, reading: Reading, how: dict[str, str]) -> Panel:
+def _read(path: Path, called: str, reading: Reading) -> list[Panel]:
     with about(called):
         panels = parse_cached(read_content(path), path.suffix, reading)
-    return at_frequency([panel.called(called) for panel in panels], reading.frequency, how)
+    return [panel.called(called) for panel in panels]

@@ -124,11 +124,12 @@ def _recessions(location: str | None, sample: Sample, sources: Sources) -> dict[
     if not location:
         return {}
     with about("data.recessions"):
-        panel = sources.panel(location)
+        panel = sources.finest(location)
         indicator = panel.values[panel.find(panel.values.columns[0])].dropna()
         if panel.values.shape[1] > 1 or not indicator.isin([0, 1]).all():
             raise InputError(f"{location} should hold one series, of 0 and 1.")
-        if periods_per_year(indicator.index) < periods_per_year(sample.periods):
+        is_daily = frequency_of(indicator.index) == "D"
+        if not is_daily and periods_per_year(indicator.index) < periods_per_year(sample.periods):
             raise InputError(f"{location} has a lower frequency than the data.")
     coarse = recession_periods(indicator, frequency_of(sample.periods))
     used = coarse.loc[sample.periods[sample.start] : sample.periods[-1]]
