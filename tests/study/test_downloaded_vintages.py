@@ -71,6 +71,12 @@ def test_two_files_of_one_date(folder):
         plan(folder)
 
 
+def test_a_previous_file_is_no_revision(folder):
+    write_vintage(folder / "files/2014-02-previous.csv", 2 * DATA[:"2013Q4"])
+    with pytest.raises(InputError, match="are one vintage"):
+        plan(folder)
+
+
 def test_an_error_names_every_series_at_fault(folder):
     with pytest.raises(InputError, match=r"other is not in 1 vintage.*old is not in 2.*gpd\."):
         plan(folder, series=dict.fromkeys(["gdp", "other", "old", "gpd"], "growth"))
@@ -114,6 +120,14 @@ def test_sources_with_different_dates_join_as_of_a_day(tmp_path):
     # GDP's second release is that of 29 May, not its first again on the day of the jobs report.
     growth = 100 * np.log(DATA["gdp"]).diff()["2014Q1"]
     assert run.tables()["forecasts"]["actual"].dropna().tolist() == pytest.approx([3 * growth] * 2)
+
+
+def test_an_alfred_archive_with_two_vintages(tmp_path):
+    (tmp_path / "files").mkdir()
+    name = "files/vintages_starting_2014-01-30.csv"
+    write_matrix(tmp_path / name, "gdp", DATA["gdp"], ["20140130", "20140430"])
+    shutil.make_archive(tmp_path / "gdp", "zip", tmp_path / "files")
+    assert plan(tmp_path, "gdp.zip", {"gdp": "growth"}).origins == ["2013Q4", "2014Q1"]
 
 
 def test_origins_end_where_one_source_stops(tmp_path):

@@ -1,5 +1,6 @@
 """Vintages as they are downloaded: a matrix, or a folder or zip archive with a file for each."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,10 +12,11 @@ from rollcast.data.cells import is_table, read_content, refusing_damage, within_
 from rollcast.data.joining import join_as_of
 from rollcast.data.options import Reading
 from rollcast.data.panel import Panel, at_frequency, parse_panels, read_panel
-from rollcast.data.vintages import Vintages, file_date, is_vintage_matrix, split_matrix
+from rollcast.data.vintages import Vintages, file_date, is_alfred, is_vintage_matrix, split_matrix
 from rollcast.errors import InputError, about, some
 
 MAX_FILES, MAX_VALUES = 5_000, 200_000_000
+REVISION = re.compile(r"(?<![a-z])rev(?:ised|ision)?(?![a-z])", re.IGNORECASE)  # not "previous"
 Parser = Callable[[bytes, str, Reading], list[Panel]]
 
 
@@ -48,7 +50,7 @@ class VintageReader:
                 if label:
                     raise
                 panels = []  # such as an appendix
-            if panels and is_vintage_matrix(panels[0]):
+            if panels and (is_vintage_matrix(panels[0]) or is_alfred(panels[0])):
                 matrices.append(self._split(panels))
             elif label:
                 panel = at_frequency(panels, self.reading.frequency, self.how)
@@ -90,7 +92,7 @@ class VintageReader:
         """Of two files with one date: either, if they agree, or else the publisher's correction."""
         if first.values.equals(second.values):
             return first
-        corrected = [p for p in (first, second) if "rev" in PurePosixPath(p.name).name.casefold()]
+        corrected = [p for p in (first, second) if REVISION.search(PurePosixPath(p.name).name)]
         if len(corrected) != 1:
             raise InputError(f"{first.name} and {second.name} are one vintage. Keep one.")
         replaced = second if corrected[0] is first else first

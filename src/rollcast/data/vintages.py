@@ -41,6 +41,11 @@ def is_vintage_matrix(panel: Panel) -> bool:
     return panel.values.shape[1] > 2 and all(map(_COLUMN.fullmatch, panel.columns))
 
 
+def is_alfred(panel: Panel) -> bool:
+    """Its headings leave no doubt, even if it has only one or two vintages."""
+    return all(re.fullmatch(r".+_(?:19|20)\d{6}", name) for name in panel.columns)
+
+
 def split_matrix(panel: Panel) -> Vintages:
     """The vintages in a file that has a column for each."""
     columns: dict[str, dict[str, str]] = defaultdict(dict)
