@@ -159,6 +159,30 @@ SHAPES = {
         ("1994Q3 1995Q2", {"x": 4.5}),
     ),
     "spaces": ("DATE     x\n" + rows("{}   #", QUARTERS), ("1994Q3 1995Q2", {"x": 4.5})),
+    "an average that looks like a month": (
+        f"Year,{MONTHS},Avg\n" + rows("{}" + ",#" * 13, [1994, 1995]),
+        ("1994-01 1995-12", {"value": 25.5}),
+    ),
+    "years by Roman months": (
+        "Rok,I,II,III,IV,V,VI,VII,VIII,IX,X,XI,XII\n" + rows("{}" + ",#" * 12, [1994, 1995]),
+        ("1994-01 1995-12", {"value": 24.5}),
+    ),
+    "years by padded numbers": (
+        "Year,01,02,03,04,05,06,07,08,09,10,11,12\n" + rows("{}" + ",#" * 12, [1994, 1995]),
+        ("1994-01 1995-12", {"value": 24.5}),
+    ),
+    "money is no month in a long table either": (
+        "year,variable,value\n" + rows("{},M{},#", [1994, 1995, 1996], "123"),
+        ("1994 1996", {"M1": 7.5, "M2": 8.5, "M3": 9.5}),
+    ),
+    "quarterly series with the names of months": (
+        "t,MAR,SEP\n" + rows("{},#,#", QUARTERS),
+        ("1994Q3 1995Q2", {"MAR": 7.5, "SEP": 8.5}),
+    ),
+    "investment and exports": (
+        "year,I,X\n1994,#,#\n1995,#,#\n",
+        ("1994 1995", {"I": 3.5, "X": 4.5}),
+    ),
     "flags and full-width digits": (
         "t,a,b,c\n1994,1.5*,: m,\uff11\n1995,2.5 (r),3.5 ep,\uff12\uff0e\uff15\n",
         ("1994 1995", {"a": 2.5, "b": 3.5, "c": 2.5}),
@@ -190,6 +214,12 @@ def test_shapes(shape, tmp_path):
         ("rujan 1994|listopad 1994|studeni 1994", "1994-09 1994-11"),
         ("październik 1994|listopad 1994|grudzień 1994", "1994-10 1994-12"),
         ("1994年12月|1995年1月|1995年2月", "1994-12 1995-02"),
+        ("XI 1994|XII 1994|I 1995", "1994-11 1995-01"),
+        ("1994 III|1994 IV|1995 I", "1994Q3 1995Q1"),
+        ('"1994,3"|"1994,4"|"1995,1"', "1994Q3 1995Q1"),
+        ("1994年第4季度|1995年第1季度|1995年第2季度", "1994Q4 1995Q2"),
+        ("1994 Q3|1994 (r) Q4|1995 Q1 [note 3]", "1994Q3 1995Q1"),
+        ("1994|1995 1/|1996\u00b9", "1994 1996"),
         ("34608|34700|34790", "1994Q4 1995Q2"),
     ],
 )
@@ -255,6 +285,25 @@ def test_the_column_settles_a_spelling(labels, span, tmp_path):
             None,
         ),
         ("year,Jan,Feb,Mar\n" + rows("{},#,#,#", [1994, 1995]), "look like periods", None, None),
+        (
+            "year,Jul,Aug,Sep,Oct,Nov,Dec,Jan,Feb,Mar,Apr,May,Jun\n"
+            + rows("{}" + ",#" * 12, ["1994/95", "1995/96"]),
+            "January comes after December of the same year",
+            None,
+            None,
+        ),
+        (
+            "year,quarter,x\n" + rows("{},Q{},#", [1994, 1995], "2341"),
+            "Q1 comes after Q4 of the same year",
+            None,
+            None,
+        ),
+        (
+            "t,x\n1994Q3,#\n1994Q4,#\n1995Q1 (first half only),#\n",
+            r"row 4: 1995Q1 \(first half only\) is not a period",
+            {"period_format": "%YQ%q"},
+            ("1994Q3 1994Q4", {"x": 2.5}),
+        ),
         ("t,x\n" + rows("{}-S{},#", [1994, 1995], "12"), "6 months apart", None, None),
         ("t,x,note\n1994,#,\n1995,#,old\n1995,#,new\n1996,#,\n", "are both 1995", None, None),
         (
@@ -290,6 +339,11 @@ def test_names_and_missing_values_can_be_set(tmp_path):
     assert not read(tmp_path, SHAPES["a second header"][0]).look_up("spliced")
     panel = read(tmp_path, text, names_in="Title", missing=-999)
     assert summary(panel)[1] == {"Carts": 3.5, "Boats": 2.5}
+
+
+def test_a_panels_series_answer_to_a_name_beside_a_code(tmp_path):
+    text = "id,country,year,a,b\n" + rows("{},{},#,#", ["1,Aland", "2,Bland"], [1994, 1995])
+    assert read(tmp_path, text).find("Bland / a") == "2 / a"
 
 
 def test_values_are_not_where_a_study_says(tmp_path):

@@ -5,7 +5,7 @@ All is written for periods that run down. A grid is also tried turned.
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from rollcast.data import words
 from rollcast.data.grid import Grid, Labels
 from rollcast.data.numbers import EMPTY, POINT, TEXT
 from rollcast.data.options import Reading
-from rollcast.data.periods import Dating, date_rows
+from rollcast.data.periods import MONTHS_IN, Dating, date_rows
 from rollcast.data.spellings import Spelled, is_part, spell, spell_day_number, speller
 
 SEARCHED = 60  # rows and columns in which periods and headings are looked for, with the last
@@ -135,9 +135,11 @@ def _as_told(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
 
 
 def _search(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
+    """Each column that is mostly periods, alone and with any column of parts of its years."""
     samples, has_best = _samples(grid), False
     for column, sample in samples.items():
-        if has_best and TEXT not in grid.kinds[len(grid.kinds) // 2 :, column]:
+        is_numbers = TEXT not in grid.kinds[len(grid.kinds) // 2 :, column]
+        if has_best and is_numbers:
             continue
         periods = [cell for cell in sample if read(cell)]
         if not periods or 2 * sum(bool(read(c)) or is_part(c) for c in sample) < len(sample):
@@ -181,6 +183,8 @@ def _with_parts(
             continue
         heading = next(filter(None, (row[column] for row in reversed(pair.header.values()))), "")
         is_named = pair.is_headed(column, re.compile(rf"\b(?:{words.PART})\b").search)
+        if not is_named and _skips_every_year(pair):  # as series M1, M2 and M3 would
+            continue
         if numbers and heading and not is_named:  # 1 to 4 could as well be regions
             doubt = (
                 f"{heading} could number the parts of a year or the series. Set data.periods_in "
@@ -188,8 +192,17 @@ def _with_parts(
             )
             if pair.dating.regularity < 1 or reading.names_in:
                 continue
-            pair = Calendar(pair.grid, columns, pair.labels, pair.dating._replace(doubt=doubt))
+            pair = replace(pair, dating=pair.dating._replace(doubt=doubt))
         yield pair
+
+
+def _skips_every_year(pair: Calendar) -> bool:
+    dating = pair.dating
+    if dating.frequency == "D" or dating.regularity == 1:
+        return False
+    per_year = 12 // MONTHS_IN[dating.frequency]
+    ordinals = np.unique(dating.ordinals[dating.frequencies == dating.frequency])
+    return len(np.unique(ordinals % per_year)) < per_year < np.ptp(ordinals)
 
 
 def _calendar(

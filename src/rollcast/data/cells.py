@@ -13,12 +13,13 @@ from zipfile import ZipFile
 
 import pandas as pd
 
-from rollcast.data.encodings import encoding_of
+from rollcast.data.encodings import open_text
 from rollcast.data.grid import Grid, grid_of
 from rollcast.data.options import Reading
 from rollcast.errors import InputError
 
 MAX_MEGABYTES = 50
+OPENING = 300_000  # characters at the start of a file, in which its delimiter is looked for
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 WORKBOOK_STARTS = (b"PK", b"\xd0\xcf")
 FRAMES = {".parquet": pd.read_parquet, ".dta": pd.read_stata}
@@ -100,21 +101,18 @@ def _parse_workbook(content: bytes, reading: Reading) -> list[Grid]:
 
 
 def _parse_text(content: bytes, reading: Reading, sheet: str) -> Grid:
-    encoding = reading.encoding or encoding_of(content)
-    with io.TextIOWrapper(io.BytesIO(content), encoding, newline="") as text:
-        # The middle of a file is its table; titles and notes at the ends would mislead.
-        skipped = max(len(content) // 8 - 12_500, 0) * 4  # whole characters in any encoding
-        middle = content[:4] + content[skipped + 4 : skipped + 100_000]
-        delimiter = reading.delimiter or _delimiter(middle.decode(encoding, "ignore"))
-        lines = chain([text.readline().removeprefix("\ufeff")], text)
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    with open_text(content, reading.encoding) as text:
+        opening = [text.readline().removeprefix("\ufeff"), *text.readlines(OPENING)]
+        delimiter = reading.delimiter or _delimiter(opening)
+        rows = csv.reader(chain(opening, text), delimiter=delimiter, skipinitialspace=True)
         return grid_of(rows, reading.missing, sheet, delimiter)
 
 
-def _delimiter(text: str) -> str:
+def _delimiter(lines: list[str]) -> str:
+    """From a few lines in the middle, since titles and notes at the ends would mislead."""
     from clevercsv import Detector
 
-    lines = [line for line in text.splitlines() if re.search(r"\d", line)]
+    lines = [line.rstrip("\r\n") for line in lines if re.search(r"\d", line)]
     sample = "\n".join(lines[len(lines) // 2 :][: max(3, min(len(lines) // 4, 12))])
     if ";" in sample or "\t" in sample:
         sample = sample.replace(", ", " ")  # as in May 1, 1984

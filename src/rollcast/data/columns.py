@@ -9,7 +9,7 @@ from rollcast.data import words
 from rollcast.data.calendars import Calendar
 from rollcast.data.grid import Labels
 from rollcast.data.numbers import EITHER, POINT, TEXT
-from rollcast.data.periods import MONTHS_IN, date_rows
+from rollcast.data.periods import MONTHS_IN, date_rows, refuse_fiscal_order
 from rollcast.data.spellings import is_part, spell
 
 MOST_CODES = 3  # columns of numbers that could name series, if none is headed Value
@@ -77,7 +77,8 @@ def parts_across(calendar: Calendar, columns: Columns, is_told: bool) -> Parts |
     for row, cells in reversed(calendar.header.items()):
         headings = {column: text for column, text in enumerate(cells) if column not in others}
         # Numbers up to 4 are as likely horizons, and a Q5 makes Q1 a quintile.
-        is_numbered = is_told or set(map(str, range(1, 13))) <= set(headings.values())
+        unpadded = {text.lstrip("0") for text in headings.values()}
+        is_numbered = is_told or set(map(str, range(1, 13))) <= unpadded
         parts = {
             column: text
             for column, text in headings.items()
@@ -88,11 +89,30 @@ def parts_across(calendar: Calendar, columns: Columns, is_told: bool) -> Parts |
         two_years = [spell(f"{year} {text}") for year in (2000, 2001) for text in parts.values()]
         dating = date_rows(two_years, np.arange(len(two_years)))
         if dating.regularity == 1 and dating.frequency in ("M", "Q"):
-            numbers = dating.ordinals % (12 // MONTHS_IN[dating.frequency])
-            found = zip(parts, numbers.tolist(), dating.frequencies, strict=False)
-            kept = {column: number for column, number, of in found if of == dating.frequency}
-            return Parts(row, dating.frequency, kept)
+            per_year, is_kept = (
+                12 // MONTHS_IN[dating.frequency],
+                dating.frequencies == dating.frequency,
+            )
+            refuse_fiscal_order(dating.ordinals[is_kept], dating.frequency)
+            numbers = {
+                column: int(dating.ordinals[i]) % per_year
+                for i, column in enumerate(parts)
+                if is_kept[i]
+            }
+            if numbers := _in_whole_years(numbers, per_year):
+                return Parts(row, dating.frequency, numbers)
     return None
+
+
+def _in_whole_years(numbers: dict[int, int], per_year: int) -> dict[int, int]:
+    """Each series has each part once. Others only look like one, as Avg is August in Slovene."""
+    columns, parts = list(numbers), list(numbers.values())
+    counts = np.bincount(parts, minlength=per_year)
+    if counts.min() == counts.max():
+        return numbers
+    year = list(range(per_year))
+    starts = [i for i in range(len(parts)) if parts[i : i + per_year] in (year, year[::-1])]
+    return {columns[i]: parts[i] for start in starts for i in range(start, start + per_year)}
 
 
 def _headed_value(calendar: Calendar, columns: list[int]) -> list[int]:

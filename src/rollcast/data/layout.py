@@ -45,6 +45,13 @@ class Layout:
         others = rows.others | columns.others
         if len(names) == 1:
             others = dict.fromkeys([*others, *filter(None, columns.names.texts)], names[0])
+        if len(columns.names.texts) > 1:  # Aland / output may also be ALA / output
+            others |= {
+                f"{other}{SEPARATOR}{column}": f"{row}{SEPARATOR}{column}"
+                for other, row in rows.others.items()
+                if other != row
+                for column in columns.names.texts
+            }
         known = set(names)
         return {other: name for other, name in others.items() if name in known and other != name}
 
@@ -156,19 +163,25 @@ def _refuse_nonsense(layout: Layout) -> None:
     rows_each = len(calendar.rows) / len(layout.row_names.names.texts)
     if (rows_each < 1.5 and not layout.parts) or _is_list_of_series(layout):
         raise Misreading(f"with periods in {calendar.place}, each series has one value.")
+    is_annual = calendar.dating.frequency == "Y" and not layout.parts
     for naming, place in [
         (layout.column_names, grid.row_name),
         (layout.row_names, grid.column_name),
     ]:
         if len(names := naming.names.texts[:100]) < 2:
             continue
-        dates = [name for name in names if spell(name) or (name.isalpha() and is_part(name))]
+        dates = [name for name in names if spell(name) or (is_annual and _is_month_name(name))]
         if len(dates) > 1 and 2 * len(dates) > len(names) and not _holds_vintages(layout):
             other = " and ".join(map(place, naming.lines))
             raise Misreading(
                 f"both {calendar.place} and {other} ({some(dates, 2)}) look like periods. "
                 f"Set data.periods_in to the one that holds them, or data.names_in to the other."
             )
+
+
+def _is_month_name(name: str) -> bool:
+    """M1 is as likely money, and X exports."""
+    return len(name) > 1 and not re.search(r"\d", name) and is_part(name)
 
 
 def _holds_vintages(layout: Layout) -> bool:
@@ -195,7 +208,7 @@ def _is_list_of_series(layout: Layout) -> bool:
         len(calendar.grid.column(column, calendar.rows).texts) == len(calendar.rows)
         for column in np.flatnonzero(calendar.grid.kinds[calendar.rows[0]] == TEXT).tolist()
         if column not in calendar.columns
-        if repeats or calendar.is_headed(column, re.compile("series[ _]?id").fullmatch)
+        if repeats or calendar.is_headed(column, words.SERIES_ID.fullmatch)
     )
 
 

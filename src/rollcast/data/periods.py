@@ -53,6 +53,24 @@ def is_daily(days: Integers) -> bool:
     return len(days) > 1 and bool(np.median(np.diff(days)) < 20)
 
 
+def refuse_fiscal_order(ordinals: Integers, frequency: str) -> None:
+    """Where January follows the December of its own year, the years are not calendar years."""
+    per_year = 12 // MONTHS_IN[frequency]
+    steps = np.diff(ordinals)
+    if np.sum(steps == -1) > np.sum(steps == 1):
+        ordinals, steps = ordinals[::-1], -steps[::-1]
+    parts = ordinals % per_year
+    is_new_year = (parts[:-1] == per_year - 1) & (parts[1:] == 0)
+    is_in_order = 2 * np.sum(steps == 1) >= np.count_nonzero(steps)
+    has_years = np.ptp(ordinals) >= per_year
+    if is_in_order and has_years and set(steps[is_new_year]) == {1 - per_year}:
+        first, last = ("January", "December") if frequency == "M" else ("Q1", "Q4")
+        raise InputError(
+            f"{first} comes after {last} of the same year, as in fiscal years. "
+            "Write each period with its calendar year."
+        )
+
+
 def parse_period(label: str, frequency: str) -> pd.Period:
     """A period typed in a study file, which must suit the data's frequency."""
     months = {

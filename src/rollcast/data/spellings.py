@@ -28,14 +28,19 @@ _ANY_YEAR = r"(?P<year>1\d{3}|2[01]\d\d|\d\d)"
 _GAP, _NAME = r"[-/.:_, ']", r"(?P<name>[^\W\d_]{3,12})"
 _DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?P<month>\d\d?)"
 _TIME = r"(?:(?:t|,? )\d\d?:\d\d.*)?"
-_QUARTER_WORD = r"(?:q|qtr|qu|quarter|quartal|t|tr|trim\w*|k|k[vw]|kvt|k[vw]arta\w*|vj|vierteljahr)"
+_QUARTER_WORD = (
+    r"(?:q|qtr|qu|quarter|quartal|t|tr|trim\w*|k|k[vw]|kvt|k[vw]arta\w*|vj|vierteljahr"
+    r"|кв|квартал|季度|四半期)"
+)
+_ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]
 _NTH = r"(?P<quarter>[1-4]|iv|i{1,3})\.?(?:st|nd|rd|th|er|re|e|eme|[oa\u00b0])?"
 _HALF_WORD = r"(?:h|s|b|half|sem\w*|halbjahr|hj)"
 # The parts of a year. A label has one before or after its year, or leaves the year to those above.
 _PARTS = [
     rf"{_QUARTER_WORD}{_GAP}*0?(?P<quarter>[1-4])",
-    rf"{_NTH}{_GAP}*{_QUARTER_WORD}",
-    rf"(?:q|{_QUARTER_WORD}{_GAP}+)?(?P<quarter>iv|i{{1,3}})",
+    rf"第?{_NTH}{_GAP}*{_QUARTER_WORD}",
+    rf"(?:q|{_QUARTER_WORD}{_GAP}+)(?P<quarter>iv|i{{1,3}})",
+    rf"(?P<roman>{'|'.join(_ROMAN)})",
     rf"{_HALF_WORD}{_GAP}*0?(?P<half>[12])",
     rf"(?P<half>[12])\.?(?:st|nd|er|e|o)? ?{_HALF_WORD}",
     rf"mm?{_MONTH}",
@@ -45,20 +50,35 @@ _PARTS = [
     rf"{_NAME}\.? ?(?:[-/]|to|-\w{{3}}-) ?(?P<last_name>[^\W\d_]{{3,12}})",
     rf"(?:m13|q05|a01|annual|annual average|average|total|{YEAR})",
 ]
-# A flag or a footnote's mark after a label, and small words in it.
-_NOISE = re.compile(
-    r" ?(?:\*+|[(\[]\w{1,2}[)\]]|\((?:prov|prel|est|rev)\w*\.?\))$|(?<=\d) ?[pre]$|(?<= )\d\)$"
-    r"|(?<=\w) [pre]$|(?<= )(?:de|del|of) |^'|^[cf]y ?(?=\d)|^[a-z]+day,? "
-    r"| \[yr\d{4}\]$|(?<=\d) ?(?:\u0433\.?|年度?$)"
-)
+# What a label can hold beside its period.
+_NOISES = [
+    r" ?\*+",
+    r" ?[(\[](?:\w{1,2}|(?:prov|prel|est|rev|flash|note|footnote)[\w .]*)[)\]]",  # (p), [note 3]
+    r"(?:(?<=\d) ?|(?<=\w) )[pre]$",  # provisional, revised or estimated
+    r"(?<= )\d[)/]$",  # a footnote's number
+    r"(?<= )(?:de|del|of) ",
+    r"^'",  # which makes a spreadsheet keep a cell as text
+    r"^[cf]y ?(?=\d)",  # calendar or fiscal year
+    r"^[a-z]+day,? ",
+    r" \[yr\d{4}\]$",  # the World Bank's code for the year
+    r"(?<=\d) ?(?:\u0433\.?|年度?$)",  # "year" in Russian, Chinese and Japanese
+]
+_NOISE = re.compile("|".join(_NOISES))
+_SUPERSCRIPT = re.compile("[\u00b2\u00b3\u00b9\u2070-\u207f]")  # `plain` would make it a digit
 
 
 def _stated(parts: dict[str, str]) -> Spelled:
     """From fields that say what they are."""
     year = int(parts["year"])
     if quarter := parts.get("quarter"):
-        number = {"i": 1, "ii": 2, "iii": 3, "iv": 4}.get(quarter) or int(quarter)
+        number = _ROMAN.index(quarter) + 1 if quarter in _ROMAN else int(quarter)
         return {USUAL: Meaning(year, 3 * number - 2, 1, "Q")}
+    if roman := parts.get("roman"):  # a quarter, unless the column goes beyond IV
+        number = _ROMAN.index(roman) + 1
+        return {
+            USUAL: Meaning(year, 3 * number - 2, 1, "Q"),
+            "as Roman months": Meaning(year, number, 1, "M"),
+        }
     if half := parts.get("half"):
         return {USUAL: Meaning(year, 6 * int(half) - 5, 1, "H")}
     months = _months(parts.get("month") or parts.get("name") or "")
@@ -118,13 +138,20 @@ def _week(parts: dict[str, str]) -> Spelled:
 
 
 Interpreter = Callable[[dict[str, str]], Spelled]
-_NUMERIC: list[tuple[str, Interpreter]] = [
+
+
+def _compiled(*spellings: tuple[str, Interpreter]) -> list[tuple[re.Pattern[str], Interpreter]]:
+    return [(re.compile(pattern), interpret) for pattern, interpret in spellings]
+
+
+# Labels that are numbers have their own short list, since most of a table's cells are.
+_NUMERIC = _compiled(
     (rf"{_YEAR}(?:\.(?P<number>0|\d{{3,}}))?", _fraction),
     (rf"{_YEAR}(?P<gap>\.?)(?P<number>\d\d?)", _year_and_number),
     (rf"(?P<number>\d\d?)(?P<gap>\.){_YEAR}", _year_and_number),
     (rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)", _stated),
-]
-_OTHER: list[tuple[str, Interpreter]] = [
+)
+_OTHER = _compiled(
     (rf"{_YEAR}([-/. ]|年) ?{_MONTH}(?:\2|月) ?{_DAY}[.日]?{_TIME}", _stated),
     (rf"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?{_ANY_YEAR}{_TIME}", _either_order),
     (rf"{_YEAR} ?(?P<gap>[-/:_ \u2013]) ?(?P<number>\d\d?|\d{{4}})", _year_and_number),
@@ -139,12 +166,8 @@ _OTHER: list[tuple[str, Interpreter]] = [
     (rf"{_NAME}{_GAP}+{_DAY}{_GAP}+{_ANY_YEAR}{_TIME}", _stated),
     (rf"{_YEAR}{_GAP}+{_NAME}{_GAP}+{_DAY}", _stated),
     (rf"{_YEAR}-?w(?P<week>\d\d)", _week),
-]
-_COMPILED = {
-    is_numeric: [(re.compile(pattern), interpret) for pattern, interpret in spellings]
-    for is_numeric, spellings in [(True, _NUMERIC), (False, _OTHER)]
-}
-_IS_NUMERIC = re.compile(r"-?\d*\.?\d*")
+)
+_IS_NUMERIC = re.compile(r"-?\d*[.,]?\d*")
 _FIELDS = {"Y": _YEAR, "y": r"(?P<year>\d\d)", "q": r"0?(?P<quarter>[1-4])", "m": _MONTH}
 _FIELDS |= {"b": _NAME, "d": _DAY}
 
@@ -154,8 +177,14 @@ def spell(label: str) -> Spelled | None:
     """A label's meanings, or None if it is no period."""
     if len(label) > 50 or not re.search(r"\d\d", label):
         return None
-    text = label if _IS_NUMERIC.fullmatch(label) else _NOISE.sub("", plain(label)).strip()
-    for pattern, interpret in _COMPILED[bool(_IS_NUMERIC.fullmatch(text))]:
+    text = label
+    if not _IS_NUMERIC.fullmatch(text):
+        text = _NOISE.sub("", plain(_SUPERSCRIPT.sub("", text))).strip()
+    if _IS_NUMERIC.fullmatch(text):
+        text, spellings = text.replace(",", "."), _NUMERIC
+    else:
+        spellings = _OTHER
+    for pattern, interpret in spellings:
         if (match := pattern.fullmatch(text)) and (meanings := _valid(interpret, match)):
             return meanings
     return None

@@ -11,7 +11,8 @@ from rollcast.data.grid import MAX_CELLS, batches, count_distinct
 from rollcast.data.layout import Layout
 from rollcast.data.numbers import POINT, TEXT
 from rollcast.data.options import Reading
-from rollcast.data.periods import FILE_FREQUENCIES, MONTHS_IN, period_name
+from rollcast.data.periods import FILE_FREQUENCIES, MONTHS_IN, period_name, refuse_fiscal_order
+from rollcast.data.spellings import spell
 from rollcast.errors import InputError
 
 
@@ -32,6 +33,9 @@ def read_values(layout: Layout, reading: Reading) -> Iterator[tuple[pd.DataFrame
     if found == ["H"]:
         raise InputError("periods are 6 months apart. Use monthly, quarterly or annual data.")
     for frequency in found:
+        if frequency in ("M", "Q"):
+            dated = calendar.rows[frequencies == frequency]
+            refuse_fiscal_order(calendar.dating.ordinals[dated], frequency)
         if frequency != "H":
             _refuse_skips(layout, frequency)
             lines = np.flatnonzero(has_value & (frequencies == frequency)).astype(np.int32)
@@ -47,11 +51,8 @@ def _gather(
     grid, rows = calendar.grid, calendar.rows[lines]
     # A period with no value yet stays: in real time it can be an origin.
     dated = calendar.rows[calendar.dating.frequencies[calendar.rows] == frequency]
-    listed, per_row, parts = (
-        np.unique(calendar.dating.ordinals[dated]),
-        1,
-        [0] * len(layout.columns),
-    )
+    listed = np.unique(calendar.dating.ordinals[dated])
+    per_row, parts = 1, [0] * len(layout.columns)
     if layout.parts:
         frequency, parts = layout.parts.frequency, list(layout.parts.numbers.values())
         per_row = 12 // MONTHS_IN[frequency]
@@ -97,17 +98,34 @@ def _refuse_undated(layout: Layout) -> None:
     examples = {_form(calendar.labels.at(row)) for row in (first, last)}
     for row in undated[kinds[undated][:, layout.columns].max(axis=1) >= POINT]:
         label = calendar.labels.at(row)
+        if row in layout.column_names.lines or (layout.parts and row == layout.parts.row):
+            continue
         has_word = re.search(r"[^\W\d]{4}", label)
-        looks_dated = re.search(r"\d", label) and (not has_word or _form(label) in examples)
-        is_heading = row in layout.column_names.lines or (layout.parts and row == layout.parts.row)
-        if not is_heading and (first < row < last or looks_dated or (not label and row > first)):
+        if (
+            first < row < last
+            or (not label and row > first)
+            or (re.search(r"\d", label) and (not has_word or _form(label) in examples))
+            or (row in (first - 1, last + 1) and _is_period_with_remark(label, examples))
+        ):
             raise InputError(
                 f"{calendar.grid.row_name(row)}: {label or 'an empty cell'} is not a period. "
                 f"Write it like {calendar.labels.at(first)}."
             )
 
 
+def _is_period_with_remark(label: str, forms: set[str]) -> bool:
+    """Such as 2024 Q4 (first half only), but not 1990 to 2024, average."""
+    splits = (
+        (label[: gap.start()], label[gap.start() :]) for gap in re.finditer(r"\W", label[:50])
+    )
+    return any(
+        _form(start) in forms and spell(start) and not re.search(r"\d\d", remark)
+        for start, remark in splits
+    )
+
+
 def _form(label: str) -> str:
+    """The same for labels that are spelled alike: Jan 1994 and Feb 1995 are both `a 9`."""
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", label))
 
 

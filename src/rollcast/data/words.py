@@ -22,6 +22,7 @@ SERIES = re.compile(
     r"(?:series|serie|variable|indicator)(?:[ _]?(?:id|key|name))?"
     r"|series[ _]?code|name|id|unique_id|code|key|cdid|mnemonic|ticker"
 )
+SERIES_ID = re.compile("series(?:[ _]?id)?")
 PLACE = re.compile("country|geo|location|ref_area|region|state")
 VALUE = re.compile(r"(?:obs\w*?[ _]?)?value(?::.*)?|valor|valeur|valore|wert|waarde")
 TRANSFORM = re.compile("transform|tcode")

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.nodes import CollectionNode
 
-from rollcast.data.encodings import encoding_of
+from rollcast.data.encodings import open_text
 from rollcast.errors import InputError, about
 from rollcast.study.schema import Study
 
@@ -27,8 +27,7 @@ def read_study(path: Path) -> tuple[Study, str]:
             raise InputError("there is no such study file.")
         if path.stat().st_size > MAX_KILOBYTES * 1024:
             raise InputError(f"it is over the limit of {MAX_KILOBYTES} kB for a study file.")
-        content = path.read_bytes()
-        text = content.decode(encoding_of(content), "replace")
+        text = open_text(path.read_bytes()).read()
         document = parse_yaml(text)
         try:
             return Study.model_validate(document, context={"folder": path.parent}), text
