@@ -97,7 +97,7 @@ def long_runs():
         series, particles = growth[country][:origin], 20 * DeepGp(layers=layers).particles
         default = _fit(series, layers=layers)
         long = _fit(series, 2, layers=layers, particles=particles, draws=1000)
-        current = _fit(series, **DeepGp(layers=layers).as_current().model_dump())
+        current = _fit(series, **DeepGp(layers=layers).as_current().model_dump(exclude={"series"}))
         gaps = np.abs(_gaps(default, long)).max(axis=1)
         yield {
             "country": country,
