@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -156,12 +155,11 @@ def grid_of(
     # Arrow's own two buffers, grown in place: joining its batches would double a large file.
     letters, offsets = bytearray(), array("i", [0])
     lengths, kinds, width = array("i"), [], 0
-    for batch in _batched(rows):
-        lengths.extend(map(len, batch))
-        width = max([width, *map(len, batch)])
+    for given, row_lengths in _end_to_end(rows):
+        lengths.extend(row_lengths)
+        width = max([width, *row_lengths])
         if max(width, 1) * len(lengths) > MAX_CELLS:
             raise InputError(f"it has more than {MAX_CELLS:,} cells. Keep the series you need.")
-        given = list(chain.from_iterable(batch))
         cells = pa.array(given if delimiter else map(_as_text, given), pa.string())
         cells = numbers.with_plain_digits(pc.utf8_trim_whitespace(cells))
         kinds.append(_kinds(cells, None if delimiter else given, missing))
@@ -176,7 +174,8 @@ def grid_of(
 
 
 def _kinds(cells: pa.Array, stored: list[Any] | None, missing: list[str]) -> np.ndarray:
-    kinds = numbers.kinds_of(cells)
+    distinct = cells.dictionary_encode()  # most of a long table's cells are repeats
+    kinds = numbers.kinds_of(distinct.dictionary)[distinct.indices.to_numpy()]
     if stored:
         is_number = np.array([isinstance(cell, int | float) for cell in stored])
         kinds[is_number & (kinds >= numbers.POINT)] = numbers.STORED
@@ -186,15 +185,16 @@ def _kinds(cells: pa.Array, stored: list[Any] | None, missing: list[str]) -> np.
     return kinds
 
 
-def _batched(rows: Iterable[Sequence[Any]]) -> Iterator[list[Sequence[Any]]]:
-    batch, size = [], 0
+def _end_to_end(rows: Iterable[Sequence[Any]]) -> Iterator[tuple[list[Any], list[int]]]:
+    """Batches of cells, with their rows' lengths. Rows that are kept busy the garbage collector."""
+    cells, lengths = list[Any](), list[int]()
     for row in rows:
-        batch.append(row)
-        size += len(row) + 1
-        if size >= BATCH:
-            yield batch
-            batch, size = [], 0
-    yield batch
+        cells += row
+        lengths.append(len(row))
+        if len(cells) + len(lengths) >= BATCH:
+            yield cells, lengths
+            cells, lengths = [], []
+    yield cells, lengths
 
 
 def _as_text(cell: object) -> str:
