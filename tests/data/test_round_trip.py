@@ -141,6 +141,6 @@ def round_trip(seed, folder):
     pd.testing.assert_frame_equal(values[list(writer.panel)], writer.panel, check_exact=True)
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", [*range(300), 2127, 3102, 3854])
 def test_a_panel_reads_back_or_is_truly_ambiguous(seed, tmp_path):
     round_trip(seed, tmp_path)

@@ -100,7 +100,13 @@ def find_calendars(grid: Grid, reading: Reading) -> list[Calendar]:
             for calendar in numbered
             if calendar.is_evident or (calendar.dating.regularity == 1 and _is_monthly(calendar))
         ]
-    return _best_first(found)
+    announced = [calendar for calendar in found if calendar.is_regular and calendar.is_announced]
+    return _best_first([one for one in found if not any(_is_row_of(one, c) for c in announced)])
+
+
+def _is_row_of(calendar: Calendar, table: Calendar) -> bool:
+    """A row of values near 2000 can look like years, and pair with the months above it."""
+    return calendar.grid.is_turned != table.grid.is_turned and calendar.columns[0] in table.rows
 
 
 def _best_first(calendars: list[Calendar]) -> list[Calendar]:

@@ -114,6 +114,8 @@ def _delimiter(lines: list[str]) -> str:
 
     lines = [line.rstrip("\r\n") for line in lines if re.search(r"\d", line)]
     sample = "\n".join(lines[len(lines) // 2 :][: max(3, min(len(lines) // 4, 12))])
+    if all("\t" in line for line in sample.splitlines()):
+        sample = re.sub(r"(?<=\d),(?=\d)", "", sample)  # a decimal comma
     if ";" in sample or "\t" in sample:
         sample = sample.replace(", ", " ")  # as in May 1, 1984
     sample = re.sub(r"[^\S\t\n]", "", sample)  # 1 234,5 is then seen as one number
