@@ -13,13 +13,13 @@ from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
-from platformdirs import user_cache_path
 
 from rollcast.data.frequencies import frequency_of
 from rollcast.data.options import Reading
 from rollcast.data.panel import Panel, parse_panels
 from rollcast.fingerprint import digest, module_source, source_path
 from rollcast.store.atomic import atomically
+from rollcast.user_cache import cache_folder
 
 SMALLEST = 20_000  # bytes: a smaller file is parsed about as quickly as it is looked up
 KEPT_DAYS = 30  # since an entry was last used
@@ -34,8 +34,7 @@ def parse_cached(content: bytes, suffix: str, reading: Reading) -> list[Panel]:
     options = reading.model_dump(include=set(Reading.model_fields))
     year = date.today().year  # which settles the century of two-digit years
     key = digest([hashlib.sha256(content).hexdigest(), suffix, options, year, _reader_digest()])
-    root = Path(os.environ.get("ROLLCAST_CACHE") or user_cache_path("rollcast"))
-    path = root / "panels" / f"{key}.npz"
+    path = cache_folder("panels") / f"{key}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
         return _load(path)
     panels = parse_panels(content, suffix, reading)

@@ -15,9 +15,9 @@ import numpy as np
 from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from platformdirs import user_cache_path
 
 from rollcast.fingerprint import code_digest, digest
+from rollcast.user_cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -72,8 +72,7 @@ def _cache_folder(module: str) -> Path | None:
     machines could race on one index. A folder for each version of the code and each CPU cannot.
     """
     machine = [numba.__version__, binding.get_host_cpu_features().flatten()]
-    root = Path(os.environ.get("ROLLCAST_CACHE") or user_cache_path("rollcast"))
-    folder = root / "kernels" / digest([code_digest(module), *machine])[:16]
+    folder = cache_folder("kernels") / digest([code_digest(module), *machine])[:16]
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return folder if os.access(folder, os.W_OK) else None
