@@ -147,8 +147,8 @@ def _search(grid: Grid, reading: Reading, read: Speller) -> Iterator[Calendar]:
         is_numbers = TEXT not in grid.kinds[len(grid.kinds) // 2 :, column]
         if has_best and is_numbers:
             continue
-        periods = [cell for cell in sample if read(cell)]
-        if not periods or 2 * sum(bool(read(c)) or is_part(c) for c in sample) < len(sample):
+        dated_cells = sum(bool(read(cell)) or is_part(cell) for cell in sample)
+        if 2 * dated_cells < len(sample) or not any(map(read, sample)):
             continue
         if not (alone := _calendar(grid, (column,), reading, read, least=1)):
             continue
@@ -181,7 +181,8 @@ def _with_parts(
     days = [j for j in samples if years.is_headed(j, re.compile(words.DAY).fullmatch)]
     for column, sample in samples.items():
         numbers = sum(cell.isdecimal() and 1 <= int(cell[:3]) <= 12 for cell in sample)
-        if column in years.columns or 2 * (numbers + sum(map(is_part, sample))) <= len(sample):
+        is_mostly_parts = 2 * (numbers + sum(map(is_part, sample))) > len(sample)
+        if column in years.columns or not is_mostly_parts:
             continue
         columns = (*years.columns, column, *[day for day in days[:1] if day != column])
         pair = _calendar(years.grid, columns, reading, spell)
@@ -192,12 +193,12 @@ def _with_parts(
         if not is_named and _skips_every_year(pair):  # as series M1, M2 and M3 would
             continue
         if numbers and heading and not is_named:  # 1 to 4 could as well be regions
+            if pair.dating.regularity < 1 or reading.names_in:
+                continue
             doubt = (
                 f"{heading} could number the parts of a year or the series. Set data.periods_in "
                 f"to [{pair.place.replace(' and', ',')}], or data.names_in to {heading}."
             )
-            if pair.dating.regularity < 1 or reading.names_in:
-                continue
             pair = replace(pair, dating=pair.dating._replace(doubt=doubt))
         yield pair
 
@@ -218,7 +219,7 @@ def _calendar(
     labels = grid.column(columns[0])
     if len(columns) == 1:
         labels = _with_years_from_above(labels) if read is spell else labels
-    else:
+    else:  # a year that is written once goes with each part below it
         parts = grid.column(columns[1])
         years = labels.filled().codes
         labels = Labels(np.where(parts.where(bool), years, labels.codes), labels.texts)

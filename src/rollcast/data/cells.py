@@ -113,12 +113,14 @@ def _delimiter(lines: list[str]) -> str:
     from clevercsv import Detector
 
     lines = [line.rstrip("\r\n") for line in lines if re.search(r"\d", line)]
-    sample = "\n".join(lines[len(lines) // 2 :][: max(3, min(len(lines) // 4, 12))])
+    middle, count = len(lines) // 2, max(3, min(len(lines) // 4, 12))
+    sample = "\n".join(lines[middle : middle + count])
     if all("\t" in line for line in sample.splitlines()):
         sample = re.sub(r"(?<=\d),(?=\d)", "", sample)  # a decimal comma
     if ";" in sample or "\t" in sample:
         sample = sample.replace(", ", " ")  # as in May 1, 1984
     sample = re.sub(r"[^\S\t\n]", "", sample)  # 1 234,5 is then seen as one number
-    sample = sample[: sample.find("\n", 4000)] if "\n" in sample[4000:] else sample
+    if "\n" in sample[4000:]:  # the detector is slow on a wide table
+        sample = sample[: sample.find("\n", 4000)]
     dialect = Detector().detect(sample, delimiters=list(",;\t|"))
     return (dialect and dialect.delimiter) or ("," if "," in sample else " ")

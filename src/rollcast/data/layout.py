@@ -152,9 +152,9 @@ def _name_grid(calendar: Calendar, parts: Parts, told: list[int]) -> Naming:
         headings = [h for h in headings_above(calendar, columns) if h.row != parts.row]
         return name_columns(calendar, headings, columns, numbers, told)
     for row, cells in calendar.header.items():
-        head, name = [*filter(None, cells), "", ""][:2]
-        if row != parts.row and words.SERIES.fullmatch(words.plain(head)):
-            return Naming(Labels.of([name] * len(columns)), [row], {})
+        texts = [cell for cell in cells if cell]  # such as "Series Id:" and then the name
+        if row != parts.row and len(texts) > 1 and words.SERIES.fullmatch(words.plain(texts[0])):
+            return Naming(Labels.of([texts[1]] * len(columns)), [row], {})
     return Naming(Labels.of([""] * len(columns)), [], {})
 
 

@@ -35,7 +35,7 @@ def name_rows(calendar: Calendar, columns: list[int], told: list[int]) -> Naming
             lines[column] = line.filled()
     if told:
         return Naming(_joined(list(lines.values()), len(rows)), told, {})
-    lines = {
+    lines = {  # a name is in most rows, and in two or more of them
         column: line
         for column, line in lines.items()
         if line.where(bool).mean() > 0.5 and 2 * len(line.texts) <= len(rows) + 1
@@ -52,7 +52,7 @@ def name_rows(calendar: Calendar, columns: list[int], told: list[int]) -> Naming
 
     titled = [j for j in lines if calendar.is_headed(j, words.SERIES.fullmatch)]
     proper = list(dict.fromkeys([*titled, *filter(is_name, lines)]))
-    frequencies = calendar.dating.frequencies[rows].view(np.int32)
+    frequencies = calendar.dating.frequencies[rows].view(np.int32)  # each letter as its number
     periods = _combined(calendar.dating.ordinals[rows], frequencies)
     repeats = len(rows) - count_distinct(periods)
     if repeats < 2:  # one repeat is a slip. Series that never overlap need a heading that says so.
@@ -92,7 +92,9 @@ def name_columns(
         chosen = sorted(heading.row for heading in names)  # each name at its depth in a hierarchy
     else:
         # A heading over several columns is written above the first.
-        spanning = sorted(heading.row for heading in names)[: None if parts.any() else -1]
+        spanning = sorted(heading.row for heading in names)
+        if not parts.any():  # the lowest row then heads single columns
+            spanning = spanning[:-1]
         lines |= {row: lines[row].filled() for row in spanning}
         tiers = [[heading.row for heading in tier] for tier in (names, units)]
         fallbacks = [*names, *units, *(numbers if len(columns) > 1 else [])]
@@ -115,6 +117,7 @@ def _fewest(lines: dict[int, Labels], periods: Integers, *tiers: Sequence[int]) 
     """
 
     def settled(chosen: list[int]) -> tuple[int, int]:
+        """How many rows these lines tell apart. Of equals, fewer series are better."""
         series = _combined(np.zeros_like(periods), *(lines[line].codes for line in chosen))
         return count_distinct(series, periods), -count_distinct(series)
 
@@ -134,6 +137,7 @@ def _fewest(lines: dict[int, Labels], periods: Integers, *tiers: Sequence[int]) 
 
 
 def _combined(first: Integers, *others: Integers) -> Integers:
+    """One code for each combination of codes."""
     for codes in others:
         first = renumbered(first.astype(np.int64) * (codes.max() + 1) + codes)[0].astype(np.int32)
     return first

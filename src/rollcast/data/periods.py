@@ -105,9 +105,11 @@ def date_rows(
 ) -> Dating:
     """Row i has labels[codes[i]]. Take the convention that makes the best calendar."""
     spelled = [label for label in labels if label]
+    # A convention is tried if some label cannot do without one, or if all labels allow it.
     needed = {convention for label in spelled if USUAL not in label for convention in label}
     possible = needed | {name for name in spelled[0] if all(name in label for label in spelled)}
-    possible -= {None: set(), True: {MONTH_FIRST}, False: {DAY_FIRST}}[day_first]
+    if day_first is not None:
+        possible.discard(MONTH_FIRST if day_first else DAY_FIRST)
     datings = {}
     for convention in sorted({USUAL} | possible):
         meanings = [
@@ -142,6 +144,7 @@ def _date(meanings: list[Meaning], codes: Integers) -> Dating:
             a[codes] for a in (years, months, days, stated, dated)
         )
         years[dated], codes = _full_years(years[dated]), np.arange(len(codes))
+    # From here on, months and days are counted from 1970.
     months = 12 * (years - 1970) + months - 1
     days = months.astype("M8[M]").astype("M8[D]").astype(int) + days - 1
     frequencies = np.where(dated, stated, "").astype("U1")
@@ -149,7 +152,7 @@ def _date(meanings: list[Meaning], codes: Integers) -> Dating:
         others = frequencies[dated & ~spaced]
         frequencies[spaced] = _frequency_by_spacing(days[spaced], months[spaced], others)
     ordinals, periods = np.zeros(len(days), np.int32), {}
-    for frequency in filter(frequencies.__contains__, FILE_FREQUENCIES):
+    for frequency in [code for code in FILE_FREQUENCIES if code in frequencies]:
         rows = frequencies == frequency
         ordinals[rows] = days[rows] if frequency == "D" else months[rows] // MONTHS_IN[frequency]
         periods[frequency] = np.unique(ordinals[rows])

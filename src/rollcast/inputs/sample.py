@@ -149,7 +149,7 @@ def _choose_vintages(
         notes.append(f"Origins end where the vintages of {some(list(stopped))} do.")
     for label in [label for label, vintage in vintages.items() if not vintage.overdue]:
         by_origin[(published_in(label, periods.freq) - periods[0]).n - lag].append(label)
-    for row in filter(by_origin.__contains__, rows):
+    for row in [row for row in rows if row in by_origin]:
         offered = [(label, vintages[label]) for label in by_origin[row]]
         full = (label for label, v in offered if v.span(list(v.transforms))[1] >= row)
         chosen[row] = next(full, offered[-1][0])
