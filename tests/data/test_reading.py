@@ -10,6 +10,7 @@ from rollcast.data.joining import join_panels
 from rollcast.data.options import Reading
 from rollcast.data.panel import read_panel
 from rollcast.data.periods import settle_periods, spell
+from rollcast.data.vintages import file_date
 from rollcast.errors import InputError
 
 CLEAN = pd.DataFrame(
@@ -147,3 +148,12 @@ def test_every_published_file_holds_series(real_data):
         if "fred-qd" in path.parts:
             assert (panel.values.index[0], panel.codes["GDPC1"]) == (pd.Period("1959Q1"), "5")
     assert len(files) > 20
+
+
+def test_a_quarter_in_brackets_is_no_flag(tmp_path):
+    (tmp_path / "x.csv").write_text("when,x\n1998(Q3),1\n1998 (Q4),2\n1999(Q1),3\n")
+    assert str(read_panel(tmp_path / "x.csv").values.index[0]) == "1998Q3"
+
+
+def test_a_vintages_date_may_have_dots():
+    assert file_date("gdp_2019.02.15.csv") == "2019-02-15"

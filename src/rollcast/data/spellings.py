@@ -64,6 +64,7 @@ _NOISES = [
     r"(?<=\d) ?(?:\u0433\.?|年度?$)",  # "year" in Russian, Chinese and Japanese
 ]
 _NOISE = re.compile("|".join(_NOISES))
+_BRACKETED_QUARTER = re.compile(r" ?\((q[1-4])\)")  # which would pass for a flag
 _SUPERSCRIPT = re.compile("[\u00b2\u00b3\u00b9\u2070-\u207f]")  # `plain` would make it a digit
 
 
@@ -179,7 +180,8 @@ def spell(label: str) -> Spelled | None:
         return None
     text = label
     if not _IS_NUMERIC.fullmatch(text):
-        text = _NOISE.sub("", plain(_SUPERSCRIPT.sub("", text))).strip()
+        text = _BRACKETED_QUARTER.sub(r" \1", plain(_SUPERSCRIPT.sub("", text)))
+        text = _NOISE.sub("", text).strip()
     if _IS_NUMERIC.fullmatch(text):
         text, spellings = text.replace(",", "."), _NUMERIC
     else:
