@@ -63,7 +63,8 @@ class TreeVar(VectorAutoregression):
         sweep = self.sweep_seconds(periods, series, self.linear) + (series - targets) * one_pass
         sweep += targets * target_visits(series, targets) * (3 * one_pass + joint_draw)
         states = self.chains * series * self.trees * (periods + 600) / 2**20
-        return Cost(self.likely_sweeps(growth=2) * sweep, states + self.megabytes(series))
+        growth = 6 if self.split_prior == "dart" else 1.2
+        return Cost(self.likely_sweeps(growth) * sweep, states + self.megabytes(series))
 
     @unhashed
     def tables(self) -> dict[str, Table]:
