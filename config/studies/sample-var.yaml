@@ -16,6 +16,7 @@ baseline: mean
 models:
   mean: {type: mean}
   bvar: {type: bvar_sv}
-  bart: {type: tree_var, split_prior: uniform}
-  dart: {type: tree_var, split_prior: dart}
-  minnesota: {type: tree_var, split_prior: minnesota}
+  # 50 trees settle far sooner than the usual 200.
+  bart: {type: tree_var, split_prior: uniform, trees: 50}
+  dart: {type: tree_var, split_prior: dart, trees: 50}
+  minnesota: {type: tree_var, split_prior: minnesota, trees: 50}
