@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 
 from rollcast.evaluation import evidence
 
-SAMPLES = 4000
+SAMPLES = 3000
 SIZES = [(40, 1), (40, 4), (40, 8), (40, 12), (80, 8), (80, 12), (150, 1), (150, 12)]
 GAP = 3  # by which one model is worse, in true standard errors of its mean loss difference
 
@@ -39,6 +39,7 @@ def level_and_power():
             "equal, squared errors": errors**2,
             "equal, no overlap": overlapping(rng, size, 1, 7),
             "one is worse": errors + gap * np.eye(7)[0],
+            "the second is better": errors - gap * np.eye(7)[1],
         }
         for case, losses in cases.items():
             yield {"case": case, "origins": size, "horizon": horizon} | rates(losses, horizon)

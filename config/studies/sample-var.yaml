@@ -1,4 +1,4 @@
-# A small US VAR of trees, under each prior on its splits. Needs no download.
+# A small US VAR of trees under BART's and Minnesota DART's priors, beside a BVAR. Needs no download.
 name: sample-var
 data:
   sample: macrodata
@@ -18,5 +18,4 @@ models:
   bvar: {type: bvar_sv}
   # 50 trees settle far sooner than the usual 200.
   bart: {type: tree_var, split_prior: uniform, trees: 50}
-  dart: {type: tree_var, split_prior: dart, trees: 50}
   minnesota: {type: tree_var, split_prior: minnesota, trees: 50}

@@ -73,3 +73,9 @@ def test_the_confidence_set_drops_a_model_that_is_worse(rng):
     samples = overlapping(rng, 300, 80, 4, 5)
     samples[..., 0] += 3 * 4 * np.sqrt(2 / 80)  # three standard errors of a difference
     assert np.mean([evidence.confidence_set(losses, 4)[0] < 0.1 for losses in samples]) > 0.8
+
+
+def test_the_confidence_set_drops_the_models_that_one_good_model_beats(rng):
+    samples = overlapping(rng, 200, 80, 1, 7)
+    samples[..., 0] -= 4 * np.sqrt(2 / 80)
+    assert np.mean([evidence.confidence_set(losses, 1)[1:] < 0.1 for losses in samples]) > 0.6

@@ -12,11 +12,12 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import stdtr
 
-from rollcast.arrays import Floats
+from rollcast.arrays import Floats, Integers
 
 FLUCTUATION_WINDOW = 0.3  # as a share of the sample
 FLUCTUATION_LIMIT = 3.012  # Giacomini and Rossi's two-sided 5% point for that window
 SIMULATIONS = 4000
+MOST_CELLS, FEWEST_ROTATIONS = 100_000, 500  # a large grid of models gets fewer rotations
 
 
 def degrees_of_freedom(size: int, overlap: int) -> int:
@@ -60,7 +61,7 @@ def _t_statistic(projected: Floats) -> tuple[float, int]:
 def confidence_set(losses: Floats, overlap: int) -> Floats:
     """Each column's p-value in the Model Confidence Set of Hansen, Lunde and Nason (2011).
 
-    The model with the largest t statistic against the average of those left is dropped in turn.
+    The model that looks worst among those left is dropped in turn.
     """
     distinct, copies = np.unique(losses, axis=1, return_inverse=True)  # ties have no variance
     projected = projections(distinct, overlap)
@@ -75,22 +76,42 @@ def confidence_set(losses: Floats, overlap: int) -> Floats:
 def _worst_model(projected: Floats) -> tuple[int, float]:
     """Its column, and the chance that one of as many equally good models looks as bad.
 
+    A t statistic against the models' average finds one bad model, and one against their best finds
+    those that one good model beats. The more extreme of the two counts.
+
     Among equals the rows are independent draws of one normal vector, so any rotation of them is as
-    likely, however the models are correlated. That gives the law of the largest t statistic.
+    likely, however the models are correlated. That gives the law of whatever is computed from them.
     """
     gaps = projected - projected.mean(axis=1, keepdims=True)
-    directions = gaps / np.linalg.norm(gaps, axis=0).clip(1e-300)  # the first row rises with t
-    worst = int(directions[0].argmax())
     if gaps.shape[1] == 2:
+        worst = int(gaps[0].argmax())
         statistic, dof = _t_statistic(gaps[:, worst])
         return worst, float(2 * stdtr(dof, -statistic))
-    rotated = directions.T @ _random_directions(len(gaps))
-    return worst, float(np.mean(rotated.max(axis=0) >= directions[0, worst]))
+    # By model and rotation. A mean over the length of its projections rises with its t statistic.
+    rotations = _rotations(len(gaps))[:, : max(FEWEST_ROTATIONS, MOST_CELLS // gaps.shape[1])]
+    means, squares = gaps.T @ rotations, np.sum(gaps**2, axis=0)[:, None]
+    best = means.argmin(axis=0)
+    from_best = squares + squares[best, 0] - 2 * gaps.T @ gaps[:, best]
+    statistics = [
+        means / np.sqrt(squares.clip(1e-300)),
+        (means - means.min(axis=0)) / np.sqrt(from_best.clip(1e-300)),
+    ]
+    ranks = np.array([_ranks(each.max(axis=0)) for each in statistics])
+    worst = int(statistics[ranks[:, 0].argmax()][:, 0].argmax())
+    return worst, float(np.mean(ranks.max(axis=0) > ranks[:, 0].max()))
+
+
+def _ranks(values: Floats) -> Integers:
+    ranks = np.empty(values.size, int)
+    ranks[values.argsort()] = np.arange(values.size)
+    return ranks
 
 
 @lru_cache(maxsize=64)
-def _random_directions(dimensions: int) -> Floats:
+def _rotations(dimensions: int) -> Floats:
+    """In columns, the direction that each takes for the mean. The first leaves it as it is."""
     normals = np.random.default_rng(0).standard_normal((dimensions, SIMULATIONS))
+    normals[:, 0] = np.eye(dimensions)[0]
     return normals / np.linalg.norm(normals, axis=0)
 
 
