@@ -8,7 +8,7 @@ from rollcast.data.panel import read_panel
 from rollcast.data.transforms import transformed
 from rollcast.evaluation.scores import crps
 from rollcast.models.ar_sv import ArSv
-from rollcast.models.base import Window
+from rollcast.models.window import Window
 
 SERIES = ["INDPRO", "PCECC96", "PAYEMS", "DPIC96", "CPIAUCSL", "FPIx", "OPHNFB", "EXPGSC1", "GCEC1"]
 SERIES += ["M2REAL"]

@@ -10,8 +10,9 @@ import pandas as pd
 from benchmarks.support import data_file, gdp_growth, gnp_growth, peer_name, run_peer, standardised
 from rollcast.data.panel import read_panel
 from rollcast.evaluation.scores import crps, moments
-from rollcast.models.base import Forecast, Window
+from rollcast.models.base import Forecast
 from rollcast.models.deep_gp import DeepGp
+from rollcast.models.window import Window
 
 HORIZONS = 12
 DEEPGP_ITERATIONS = 10_000  # its default

@@ -13,10 +13,10 @@ from benchmarks.support import (
     timed_fit,
 )
 from rollcast.models.ar_sv import ArSv
-from rollcast.models.base import Window
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.precision import centre_and_spread
 from rollcast.models.tree_var import TreeVar
+from rollcast.models.window import Window
 
 MODELS = {
     "ar_sv": ArSv(lags=4),

@@ -16,9 +16,10 @@ from ruamel.yaml import YAML
 
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import resolve_transform, transformed
-from rollcast.models.base import Forecast, Window
+from rollcast.models.base import Forecast
 from rollcast.models.mcmc import MarkovChainModel
 from rollcast.models.var.design import Design, new_design
+from rollcast.models.window import Window
 
 ROOT = Path(__file__).parent.parent
 PEERS = ROOT / "benchmarks/peers"

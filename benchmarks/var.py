@@ -14,13 +14,13 @@ from benchmarks.support import (
     standardised,
     timed_fit,
 )
-from rollcast.models.base import Window
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.mcmc import WARMUP_SHARE
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.var.design import new_design
 from rollcast.models.var.gibbs import start_errors, sweep
 from rollcast.models.var.minnesota import MinnesotaLinear
+from rollcast.models.window import Window
 
 WARMUP, PEERS_SWEEPS = 500, 6000
 ORIGINS = ["2002Q4", "2004Q4", "2006Q4", "2008Q4", "2010Q4"]

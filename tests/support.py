@@ -11,7 +11,7 @@ import pandas as pd
 
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import evaluate
-from rollcast.models.base import Window
+from rollcast.models.window import Window
 from rollcast.planning.planner import plan_study
 from rollcast.store.draws import read_draws
 from rollcast.workflow.jobs import run_fit

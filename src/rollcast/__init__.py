@@ -7,7 +7,8 @@ if TYPE_CHECKING:
     from rollcast.api import Fitted, fit, load, run
     from rollcast.audit.runs import Run
     from rollcast.errors import InputError
-    from rollcast.models.base import Forecast, Window
+    from rollcast.models.base import Forecast
+    from rollcast.models.window import Window
 
 __all__ = ["Fitted", "Forecast", "InputError", "Run", "Window", "fit", "load", "run"]
 

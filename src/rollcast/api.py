@@ -21,8 +21,9 @@ from rollcast.evaluation.forecasts import QUANTILES, score_forecast
 from rollcast.evaluation.predictive import predictives
 from rollcast.inputs.checks import Vintage, refuse_constant
 from rollcast.inputs.sample import find_names
-from rollcast.models.base import Forecast, Window
+from rollcast.models.base import Forecast
 from rollcast.models.registry import parse_model
+from rollcast.models.window import Window
 from rollcast.planning.planner import plan_study
 from rollcast.planning.task import checked, random_stream
 from rollcast.store.draws import StoredFit

@@ -7,7 +7,7 @@ from support import window_of
 from rollcast.errors import InputError
 from rollcast.evaluation.convergence import diagnose
 from rollcast.models.deep_gp import DeepGp
-from rollcast.models.information import with_empty_future
+from rollcast.models.information import Information
 
 TOO_LITTLE = {"particles": 8, "max_particles": 8, "steps": 1}
 
@@ -135,14 +135,14 @@ def test_a_kept_posterior_forecasts_from_other_information(rng):
     fitted = model.fit(window_of(series[:60]), 2, rng)
 
     def next_mean(data):
-        forecast = model.forecast(fitted.posterior, with_empty_future(data, 1), rng)
+        forecast = model.forecast(fitted.posterior, Information(window_of(data), 1), rng)
         return forecast.location.mean()
 
     assert next_mean(series[:60]) == pytest.approx(fitted.location[..., 0].mean(), abs=0.005)
     assert next_mean(series[:60] + 5) == pytest.approx(next_mean(series[:60]) + 5, abs=0.005)
     for known in (57, 61):
         assert next_mean(series[:known]) == pytest.approx(np.sin(known / 3), abs=0.25)
-    with pytest.raises(InputError, match="last 60 known periods"):
+    with pytest.raises(InputError, match="last 60 periods"):
         next_mean(series[1:60])
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 """The driver, on chains whose true error is known, and on each model that it runs."""
 
 import numpy as np
@@ -5,11 +7,10 @@ import pytest
 from scipy.signal import lfilter
 from support import window_of
 
-from rollcast.errors import InputError
 from rollcast.models.ar_sv import ArSv
 from rollcast.models.base import Forecast
 from rollcast.models.bvar_sv import BvarSv
-from rollcast.models.information import with_empty_future
+from rollcast.models.information import Information
 from rollcast.models.mcmc import Effort, GrowingChain, MarkovChainModel
 from rollcast.models.precision import monte_carlo_errors, standard_error
 from rollcast.models.registry import parse_model
@@ -139,18 +140,13 @@ def test_a_current_fit_forecasts_again_from_its_posterior_alone(model, window):
     def again(information):
         return current.forecast(fit.posterior, information, np.random.default_rng(1).spawn(2)[1])
 
-    information = with_empty_future(window.data, 3)
+    information = Information(replace(window, data=window.data.copy()), 3)
     assert np.array_equal(again(information).value, fit.value)
     means = []
     for last_value in (-2, 2):
-        information.loc[window.data.index[-1], "b"] = last_value
+        information.window.data.loc[window.data.index[-1], "b"] = last_value
         means.append(again(information).location[..., 0].mean())
     assert (means[1] - means[0]) / 4 == pytest.approx(0.7, abs=0.3)
-    information.loc[window.data.index[-1]] = np.nan
-    assert again(information).value.shape[-1] == 4
-    information.loc[window.data.index[-3], "b"] = np.nan
-    with pytest.raises(InputError, match="last 2 known periods"):
-        again(information)
 
 
 def test_a_small_budget_is_kept_to(rng):

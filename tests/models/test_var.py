@@ -3,7 +3,7 @@ import pytest
 from support import AGREES, DISAGREES, largest_z, window_of
 
 from rollcast.models.bvar_sv import BvarSv
-from rollcast.models.information import with_empty_future
+from rollcast.models.information import Information
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.var.design import new_design
 from rollcast.models.var.linear import HorseshoeLinear
@@ -53,7 +53,7 @@ def test_paths_of_a_known_var_have_its_moments(rng):
         "volatility": [[[level, level, 0, 0, np.inf, 0] for level in levels]],
     }
     one_chain = {name: np.array([array]) for name, array in posterior.items()}
-    forecast = model.forecast(one_chain, with_empty_future(window_of(y).data, 5), rng)
+    forecast = model.forecast(one_chain, Information(window_of(y), 5), rng)
     value, location, scale = forecast.value[0], forecast.location[0], forecast.scale[0]
     means, exact = exact_moments(y, 5)
     assert value.mean(axis=0) == pytest.approx(means, abs=0.05)

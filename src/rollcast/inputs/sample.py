@@ -13,7 +13,7 @@ from rollcast.errors import InputError, about, some, suggest
 from rollcast.inputs.checks import Vintage
 from rollcast.inputs.complete import Scope
 from rollcast.inputs.series import select_series
-from rollcast.study.schema import Study
+from rollcast.study.schema import Series, Study
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Sample:
     start: int  # a row, like the origins
     origins: dict[int, str]  # with the vintage that each trains on
     notes: list[str]  # choices made for the user
+    settings: dict[str, Series]  # of the series that the study lists
 
     def carried(self, name: str) -> list[str]:
         """The vintages that repeat a series from the one before, and are no release of it."""
@@ -87,7 +88,8 @@ def select_sample(study: Study, panels: dict[str, Panel]) -> Sample:
         raise InputError(
             f"origins.first: it is before the first observation, {periods[0] + start}."
         )
-    return Sample(periods, vintages, transforms, targets, start, origins, notes + dropped)
+    settings = dict(zip(transforms, study.data.each_series().values(), strict=False))
+    return Sample(periods, vintages, transforms, targets, start, origins, notes + dropped, settings)
 
 
 def find_names(asked: list[str], known: list[str], among: str) -> list[str]:

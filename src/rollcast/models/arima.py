@@ -14,7 +14,8 @@ from pydantic import Field
 
 from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Model, Table, Window
+from rollcast.models.base import Cost, Forecast, Model, Table
+from rollcast.models.window import Window
 
 MOST_DIFFERENCES = 2
 Order = Annotated[int, Field(ge=0, le=24)]

@@ -10,26 +10,9 @@ from numpy.random import Generator
 from pydantic import Field
 
 from rollcast.arrays import Floats
-from rollcast.data.frequencies import periods_per_year
 from rollcast.fingerprint import unhashed
+from rollcast.models.window import Window
 from rollcast.settings import Settings
-
-
-@dataclass(frozen=True)
-class Window:
-    """Transformed training data. It holds nothing after the origin, so no model can look ahead."""
-
-    data: pd.DataFrame  # consecutive periods by series, all finite
-    targets: tuple[str, ...]  # the series to forecast
-
-    @property
-    def y(self) -> Floats:
-        """The one series that a univariate model sees."""
-        return self.data[self.targets[0]].to_numpy()
-
-    @property
-    def periods_per_year(self) -> int:
-        return periods_per_year(self.data.index)
 
 
 @dataclass(frozen=True)
@@ -37,7 +20,8 @@ class Forecast:
     """Draws, each array (chain, draw, target, horizon).
 
     `value` holds joint paths. Given all else in its draw, a value is location + scale * t(dof),
-    which is normal when dof is infinite. A scale of NaN means that no such law is known.
+    which is normal when dof is infinite. A scale of NaN means that no such law is known, as for
+    a value that is already out or is held at a bound. Its location is then the value itself.
     """
 
     value: Floats
@@ -111,6 +95,7 @@ class Model(Forecaster):
     reads_files: ClassVar[bool] = False  # of the user's, which only fitting it can name
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
+        """Paths through that many periods after `window.data`, of which the edge is the first."""
         raise NotImplementedError
 
     def as_current(self) -> Self:
@@ -124,6 +109,16 @@ class Model(Forecaster):
     @property
     def is_multivariate(self) -> bool:
         """If not, each target is a fit of its own, which sees that series alone."""
+        return False
+
+    @property
+    def takes_gaps(self) -> bool:
+        """Whether it integrates out missing cells, or draws them. If not, a gap is refused."""
+        return False
+
+    @property
+    def takes_months(self) -> bool:
+        """Whether it sees a quarterly study's monthly series month by month."""
         return False
 
     def outside_code(self) -> dict[str, bytes]:

@@ -1,25 +1,31 @@
-"""What is known when a forecast is made: a grid of periods by series, up to the last horizon.
+"""What is known when a forecast is made: a grid of periods by series, up to the last horizon."""
 
-Its columns are those of the training window, and a cell is empty where nothing is known.
-"""
+from dataclasses import dataclass
 
 import pandas as pd
 
 from rollcast.arrays import Floats
 from rollcast.errors import InputError
+from rollcast.models.window import Window
 
 
-def with_empty_future(data: pd.DataFrame, horizons: int) -> pd.DataFrame:
-    return data.reindex(pd.period_range(data.index[0], data.index[-1] + horizons))
+@dataclass(frozen=True)
+class Information:
+    """Its window need not be the one that the posterior was sampled from, but ends where it did."""
 
+    window: Window
+    horizons: int
 
-def past_and_horizons(information: pd.DataFrame, lags: int) -> tuple[Floats, int]:
-    """The last known rows, (lags, series) and oldest first, and how many empty rows follow."""
-    known = information.loc[: information.last_valid_index()]
-    past, horizons = known.tail(lags), len(information) - len(known)
-    if horizons == 0 or len(past) < lags or past.isna().any(axis=None):
-        raise InputError(
-            f"this forecast needs every series in the last {lags} known periods, "
-            "and then empty periods to forecast."
-        )
-    return past.to_numpy(float), horizons
+    @property
+    def future(self) -> pd.DataFrame:
+        """The periods to forecast by series, with a cell left empty where nothing is known."""
+        data = self.window.data
+        periods = pd.period_range(data.index[-1] + 1, periods=self.horizons)
+        return self.window.edge.reindex(index=periods, columns=data.columns).astype(float)
+
+    def past(self, lags: int) -> Floats:
+        """The last rows, (lags, series) and oldest first."""
+        past = self.window.data.tail(lags)
+        if len(past) < lags or past.isna().any(axis=None):
+            raise InputError(f"this forecast needs every series in the last {lags} periods.")
+        return past.to_numpy(float)

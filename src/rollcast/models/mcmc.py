@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Window
 from rollcast.models.driver import Arrays, Chain, concatenated
 from rollcast.models.precision import FEWEST_DRAWS
 from rollcast.models.sampled import SampledModel
+from rollcast.models.window import Window
 
 GROWTH = math.sqrt(2)  # of a chain's length, in each block
 WARMUP_SHARE = 0.25  # of a grown chain: one that needs long to be precise needs long to settle

@@ -8,7 +8,8 @@ from numpy.random import Generator
 from pydantic import Field
 
 from rollcast.errors import InputError
-from rollcast.models.base import Forecast, Model, Window
+from rollcast.models.base import Forecast, Model
+from rollcast.models.window import Window
 
 
 class Mean(Model):

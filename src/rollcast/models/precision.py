@@ -40,20 +40,21 @@ def centre_and_spread(location: Floats, scale: Floats) -> tuple[Floats, Floats]:
     extremes are clipped, and the sd is built from mean absolute values. For a normal forecast
     they are the usual mean and sd.
     """
-    location, scale = _clipped(location), _clipped(scale)
+    location, scale = _clipped(location), _clipped(np.nan_to_num(scale))  # no law: a point
     deviation = np.sqrt(np.pi / 2) * np.abs(location - location.mean(axis=(0, 1)))
     mean_deviation, mean_scale = deviation.mean(axis=(0, 1)), scale.mean(axis=(0, 1))
-    sd = np.hypot(mean_deviation, mean_scale)
+    sd = np.hypot(mean_deviation, mean_scale).clip(np.finfo(float).tiny)
     return location, (mean_deviation * deviation + mean_scale * scale) / sd
 
 
 def monte_carlo_errors(location: Floats, scale: Floats) -> tuple[float, float]:
     """The largest standard errors of a predictive mean and of an sd, as shares of that sd.
 
-    Arrays are (chain, draw, target, horizon).
+    Arrays are (chain, draw, target, horizon). A value that is known has no error.
     """
     centre, spread = centre_and_spread(location, scale)
-    sd = spread.mean(axis=(0, 1))
+    is_known = np.isnan(scale).all(axis=(0, 1)) & (np.ptp(centre, axis=(0, 1)) == 0)
+    sd = np.where(is_known, np.inf, spread.mean(axis=(0, 1)))
     return float(np.max(standard_error(centre) / sd)), float(np.max(standard_error(spread) / sd))
 
 

@@ -10,9 +10,10 @@ from pydantic import Field
 
 from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Forecast, Model, Window
+from rollcast.models.base import Forecast, Model
 from rollcast.models.driver import Arrays, Chain, run_to_tolerance
-from rollcast.models.information import with_empty_future
+from rollcast.models.information import Information
+from rollcast.models.window import Window
 
 CURRENT_TOLERANCE = 0.05
 
@@ -35,8 +36,8 @@ class SampledModel(Model):
     def new_chain(self, window: Window, rng: Generator) -> Chain:
         raise NotImplementedError
 
-    def forecast(self, posterior: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
-        """Paths through the empty periods at the end of the information."""
+    def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
+        """Paths through the information's horizons."""
         raise NotImplementedError
 
     def setting_to_raise(self) -> str:
@@ -56,7 +57,7 @@ class SampledModel(Model):
         return {}
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        information = with_empty_future(window.data, horizons)
+        information = Information(window, horizons)
         posterior, forecast, error = run_to_tolerance(
             partial(self.new_chain, window),
             lambda posterior, stream: self.forecast(posterior, information, stream),

@@ -56,6 +56,7 @@ class Tasks:
             horizons=plan.horizons,
             seed=plan.seed,
             frequency=plan.frequency,
+            bounds={name: plan.bounds[name] for name in series if name in plan.bounds},
         )
 
     def _padded_columns(self, vintage: str) -> dict[str, Floats]:

@@ -26,6 +26,7 @@ class Fit(NamedTuple):
     vintage: str  # empty for revised data
     variable: str | None  # the one series of a univariate fit
     is_current: bool = False  # whether it has its model's settings for the current forecast
+    as_of: int = 0  # months after the origin, to whose end it knows what was public; 0 if unstated
 
     @property
     def file_name(self) -> str:
@@ -127,6 +128,8 @@ class Plan:
     notes: list[str]
     report_code: str = ""
     kept_runs: list[str] = field(default_factory=list)  # that `keep_fits` names
+    labels: dict[str, str] = field(default_factory=dict)  # of the series that have one
+    bounds: dict[str, dict[str, float]] = field(default_factory=dict)  # floor, ceiling or both
     format: int = RUN_FORMAT
 
     def to_json(self) -> str:
@@ -161,7 +164,8 @@ class Plan:
             for label, model in self.models.items()
         }
         words: dict[str, Any] = {"study_text": "", "sources": [], "notes": [], "report_code": ""}
-        return replace(self, **words, models=models, scoring=replace(self.scoring, figures=[]))
+        scoring = replace(self.scoring, figures=[])
+        return replace(self, **words, labels={}, models=models, scoring=scoring)
 
     @cached_property
     def scores_key(self) -> str:
@@ -178,6 +182,12 @@ class Plan:
     @cached_property
     def origins(self) -> list[str]:
         return sorted({fit.origin for fit in self.fits})
+
+    @cached_property
+    def current_fits(self) -> list[Fit]:
+        """Those of the current forecast: at the last origin, with the newest data."""
+        newest = max((fit.origin, fit.as_of) for fit in self.fits)
+        return [fit for fit in self.fits if (fit.origin, fit.as_of) == newest]
 
     @property
     def real_time(self) -> bool:

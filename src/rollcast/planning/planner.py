@@ -83,6 +83,8 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
             scoring=scoring,
             notes=[without_secrets(note) for note in notes],
             report_code=report_code(),
+            labels={name: series.label for name, series in sample.settings.items() if series.label},
+            bounds=_bounds(sample),
         )
         tasks = Tasks(plan, vintages)
         keyed = {f: tasks.keyed(f, imported[f].digest if f in imported else None) for f in fits}
@@ -95,6 +97,14 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
     code = {key: model_sources(model) for key, model in by_code.items()}
     forecasts = {keyed[fit]: found.forecast for fit, found in imported.items()}
     return Planned(plan, path, vintages, code, forecasts)
+
+
+def _bounds(sample: Sample) -> dict[str, dict[str, float]]:
+    stated = {
+        name: series.model_dump(include={"floor", "ceiling"}, exclude_none=True)
+        for name, series in sample.settings.items()
+    }
+    return {name: bounds for name, bounds in stated.items() if bounds}
 
 
 def _refuse_too_many_fits(variants: dict[str, Variant], sample: Sample) -> None:

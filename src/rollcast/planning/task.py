@@ -13,7 +13,8 @@ from rollcast.arrays import Floats
 from rollcast.data.frequencies import PER_YEAR
 from rollcast.data.transforms import transformed
 from rollcast.fingerprint import digest
-from rollcast.models.base import Forecast, Model, Window
+from rollcast.models.base import Forecast, Model
+from rollcast.models.window import Bounds, Window
 from rollcast.store.draws import write_draws
 from rollcast.store.posteriors import write_posterior
 
@@ -30,6 +31,7 @@ class Recipe:
     horizons: int
     seed: int
     frequency: str
+    bounds: dict[str, dict[str, float]]
 
     @cached_property
     def digest(self) -> str:
@@ -54,7 +56,7 @@ class Task(NamedTuple):
 
     def forecast(self, model: Model) -> Forecast:
         rng = random_stream(self.recipe.seed, self.origin, self.recipe.variable)
-        return checked(model.fit(self._window(), self._unseen() + self.recipe.horizons, rng))
+        return checked(model.fit(self.window(), self._unseen() + self.recipe.horizons, rng))
 
     def store(self, forecast: Forecast, draws: Path, posterior: Path, made: dict[str, Any]) -> None:
         """`made` says by what code and where. Nothing says when, so a refit has the same bytes."""
@@ -82,7 +84,7 @@ class Task(NamedTuple):
             lineage["posterior"] = write_posterior(posterior, forecast.posterior)
         write_draws(draws, forecast, lineage)
 
-    def _window(self) -> Window:
+    def window(self) -> Window:
         rows = max(map(len, self.published.values()))
         values = np.full((rows, len(self.published)), np.nan)
         for column, series in enumerate(self.published.values()):
@@ -90,7 +92,13 @@ class Task(NamedTuple):
         periods = pd.period_range(end=self.last, periods=rows, freq=self.recipe.frequency)
         raw = pd.DataFrame(values, periods, list(self.published))
         data = transformed(raw, dict(self.recipe.transforms)).loc[self.first :]
-        return Window(data, tuple(self.recipe.targets))
+        return Window(
+            data,
+            tuple(self.recipe.targets),
+            published=raw,
+            transforms=dict(self.recipe.transforms),
+            bounds={name: Bounds(**stated) for name, stated in self.recipe.bounds.items()},
+        )
 
     def _unseen(self) -> int:
         """Periods up to the origin that its vintage lacks."""

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from rollcast.models.base import Window
 from rollcast.models.tree_var import TreeVar
+from rollcast.models.window import Window
 from rollcast.simulations.cases import CASES, PRIORS, Case
 from rollcast.simulations.friedman import friedman_data, regression_error
 from rollcast.store.atomic import atomically

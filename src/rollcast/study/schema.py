@@ -26,6 +26,20 @@ class Series(Settings):
     """What is modelled: level, growth and so on, or fred for the file's own code."""
     aggregate: Literal["mean", "last", "sum"] = "mean"
     """How finer data is brought to data.frequency: last suits a stock, and sum a flow."""
+    label: str | None = Field(None, min_length=1, max_length=80)
+    """What reports call the series, such as Real GDP. By default, its name in the data."""
+    floor: float | None = None
+    """The lowest value that it can be published at, such as a policy rate's lower bound."""
+    ceiling: float | None = None
+    """The highest value that it can be published at."""
+    delay: int | None = Field(None, ge=0, le=120)
+    """On revised data, how many of its own periods pass before a value is published."""
+
+    @model_validator(mode="after")
+    def _floor_is_under_ceiling(self) -> Self:
+        if self.floor is not None and self.ceiling is not None and self.floor >= self.ceiling:
+            raise ValueError("floor should be below ceiling")
+        return self
 
 
 def _as_series(given: Any) -> Any:

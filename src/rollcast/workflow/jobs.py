@@ -64,8 +64,8 @@ def warm_up(settings: dict[str, Any] | None) -> None:
     import numpy as np
     import pandas as pd
 
-    from rollcast.models.base import Window
     from rollcast.models.registry import parse_model
+    from rollcast.models.window import Window
 
     if settings:
         model, rng = parse_model(settings).quickest(), np.random.default_rng(0)

@@ -2,15 +2,16 @@
 
 from typing import Literal
 
-import pandas as pd
 from numpy.random import Generator
 from pydantic import Field, PositiveFloat
 
 from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Window
+from rollcast.models.base import Cost, Forecast
 from rollcast.models.driver import Arrays
+from rollcast.models.information import Information
 from rollcast.models.mcmc import MarkovChainModel, Sampler
+from rollcast.models.window import Window
 
 
 class ArSv(MarkovChainModel):
@@ -44,7 +45,7 @@ class ArSv(MarkovChainModel):
 
         return ArSampler(self, window)
 
-    def forecast(self, posterior: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
+    def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
         from rollcast.models.ar_sv.paths import simulate_ar
 
         return simulate_ar(self, posterior, information, rng)

@@ -1,23 +1,22 @@
 """The forecast of `ar_sv`: paths from its posterior draws, a period at a time."""
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 
 from rollcast.models.ar_sv import ArSv
 from rollcast.models.base import Forecast
 from rollcast.models.driver import Arrays
-from rollcast.models.information import past_and_horizons
+from rollcast.models.information import Information
 from rollcast.models.scales import NEGLIGIBLE_VARIANCE
 from rollcast.sampling.future import named, next_inflation, next_log_variance
 
 
 def simulate_ar(
-    model: ArSv, posterior: Arrays, information: pd.DataFrame, rng: Generator
+    model: ArSv, posterior: Arrays, information: Information, rng: Generator
 ) -> Forecast:
     """Arrays here are (chain, path, ...), in standardised units."""
     centre, unit, floor = (posterior[name][0] for name in ("centre", "unit", "floor"))
-    past, horizons = past_and_horizons(information.iloc[:, posterior["column"][0]], model.lags)
+    past, horizons = information.past(model.lags)[:, posterior["column"][0]], information.horizons
     slopes, intercept, drift, records = (
         model.for_each_path(posterior[name])
         for name in ("slopes", "last_intercept", "drift", "volatility")

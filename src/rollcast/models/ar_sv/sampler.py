@@ -11,9 +11,9 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.ar_sv import ArSv
-from rollcast.models.base import Window
 from rollcast.models.driver import Arrays
 from rollcast.models.scales import centre_and_unit, least_variance
+from rollcast.models.window import Window
 from rollcast.sampling.autoregression import draw_path
 from rollcast.sampling.floors import Floors, new_floors, update_floored_variance
 from rollcast.sampling.future import RECORDED, record_volatility

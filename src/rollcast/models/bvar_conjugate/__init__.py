@@ -8,7 +8,8 @@ from numpy.random import Generator
 from pydantic import Field
 
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Model, Table, Window
+from rollcast.models.base import Cost, Forecast, Model, Table
+from rollcast.models.window import Window
 
 Tightness = Annotated[float, Field(ge=1e-4, le=1e4)] | Literal["learned"]
 

@@ -18,8 +18,8 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.special import multigammaln
 
 from rollcast.arrays import Floats, Integers
-from rollcast.models.base import Window
 from rollcast.models.scales import winsorised
+from rollcast.models.window import Window
 
 PERSISTENT = 0.8  # a series' first autocorrelation, above which it is shrunk to a random walk
 INTERCEPT_VARIANCE = 1e4

@@ -10,9 +10,11 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Table, Window
+from rollcast.models.base import Cost, Forecast, Table
 from rollcast.models.driver import Arrays, Chain
+from rollcast.models.information import Information
 from rollcast.models.sampled import CURRENT_TOLERANCE, SampledModel
+from rollcast.models.window import Window
 
 # By depth, innermost first. Those for folding are the R package deepgp's, in its version 1.1.2. A
 # monotone warp keeps the window one unit long, so each layer takes the rate of a single one.
@@ -103,7 +105,7 @@ class DeepGp(SampledModel):
 
         return SmcChain(self, window, rng)
 
-    def forecast(self, posterior: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
+    def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
         from rollcast.models.deep_gp.results import forecast
 
         return forecast(self, posterior, information, rng)

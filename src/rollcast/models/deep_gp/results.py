@@ -6,21 +6,22 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from rollcast.models.base import Forecast, Window
+from rollcast.models.base import Forecast
 from rollcast.models.deep_gp import DeepGp
 from rollcast.models.deep_gp.particles import Particles, every_nth, joined
 from rollcast.models.deep_gp.prediction import prediction
 from rollcast.models.deep_gp.sampler import centre_and_unit, posterior_of
 from rollcast.models.driver import Arrays
-from rollcast.models.information import past_and_horizons
+from rollcast.models.information import Information
+from rollcast.models.window import Window
 
 TABLE_DRAWS = 1000  # at most: a band needs no more, and a long series has no room for all
 
 
-def forecast(model: DeepGp, drawn: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
+def forecast(model: DeepGp, drawn: Arrays, information: Information, rng: Generator) -> Forecast:
     """From every known period since the window began. One that is new counts as no outlier."""
-    periods = information.last_valid_index().ordinal - int(drawn["first_period"].flat[0]) + 1
-    past, horizons = past_and_horizons(information, max(periods, model.shortest_window))
+    periods = information.window.data.index[-1].ordinal - int(drawn["first_period"].flat[0]) + 1
+    past, horizons = information.past(max(periods, model.shortest_window)), information.horizons
     y = past[:, 0]
     found = prediction(posterior_of(model, y), _all_particles(drawn), horizons, rng)
     centre, unit = centre_and_unit(model, y)

@@ -21,7 +21,6 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats
 from rollcast.errors import InputError
-from rollcast.models.base import Window
 from rollcast.models.deep_gp import FEWEST_PARTICLES, TRUSTED_PARTICLES, DeepGp
 from rollcast.models.deep_gp.particles import (
     Particles,
@@ -34,6 +33,7 @@ from rollcast.models.deep_gp.particles import (
 )
 from rollcast.models.deep_gp.posterior import Posterior, new_posterior
 from rollcast.models.deep_gp.start import first_population, log_base, strata
+from rollcast.models.window import Window
 
 FADING = 1.2  # the tilt falls as 1 - power^FADING
 KEPT_SHARE = 0.9  # a stage goes as far as leaves this effective share of the particles

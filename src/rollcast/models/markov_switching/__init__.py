@@ -8,7 +8,8 @@ from numpy.random import Generator
 from pydantic import Field, model_validator
 
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Model, Table, Window
+from rollcast.models.base import Cost, Forecast, Model, Table
+from rollcast.models.window import Window
 
 MAX_STATES = 1024
 NOT_CONVERGED = "the forecast is unreliable, since the optimiser did not converge: lower `order`"

@@ -13,8 +13,9 @@ from pydantic import Field, JsonValue, PrivateAttr
 
 from rollcast.errors import InputError
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Forecast, Model, Window
+from rollcast.models.base import Cost, Forecast, Model
 from rollcast.models.python.program import load_program
+from rollcast.models.window import Window
 
 
 class Python(Model):

@@ -9,11 +9,12 @@ from pydantic import Field, PositiveFloat
 
 from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Cost, Table, Window
+from rollcast.models.base import Cost, Table
 from rollcast.models.driver import Arrays
 from rollcast.models.mcmc import Effort
 from rollcast.models.var import VectorAutoregression
 from rollcast.models.var.design import Design
+from rollcast.models.window import Window
 
 if TYPE_CHECKING:
     from rollcast.models.var.gibbs import Part

@@ -5,13 +5,13 @@ import pandas as pd
 from scipy.special import betaln
 
 from rollcast.arrays import Floats, Integers
-from rollcast.models.base import Window
 from rollcast.models.driver import Arrays
 from rollcast.models.precision import standard_error
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.splits import SplitPrior
 from rollcast.models.tree_var.stored import split_predictors
 from rollcast.models.tree_var.trees import split_prior
+from rollcast.models.window import Window
 
 
 def inclusion_table(model: TreeVar, posterior: Arrays, window: Window) -> pd.DataFrame:

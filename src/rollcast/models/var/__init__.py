@@ -2,16 +2,17 @@
 
 from typing import TYPE_CHECKING, Literal
 
-import pandas as pd
 from numpy.random import Generator
 from pydantic import Field
 
 from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
-from rollcast.models.base import Forecast, Window
+from rollcast.models.base import Forecast
 from rollcast.models.driver import Arrays
+from rollcast.models.information import Information
 from rollcast.models.mcmc import MarkovChainModel, Sampler
 from rollcast.models.var.design import Design
+from rollcast.models.window import Window
 
 if TYPE_CHECKING:
     from rollcast.models.var.gibbs import Part
@@ -59,7 +60,7 @@ class VectorAutoregression(MarkovChainModel):
 
         return VarSampler(self, window, rng)
 
-    def forecast(self, posterior: Arrays, information: pd.DataFrame, rng: Generator) -> Forecast:
+    def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
         from rollcast.models.var.paths import simulate_var
 
         return simulate_var(self, posterior, information, rng)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rollcast.arrays import Floats, Integers
-from rollcast.models.base import Window
 from rollcast.models.scales import centre_and_unit, winsorised
+from rollcast.models.window import Window
 
 
 class Scaling(NamedTuple):

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Integers
-from rollcast.models.base import Window
 from rollcast.models.driver import Arrays, stacked
 from rollcast.models.scales import least_variance, typical_size, winsorised
 from rollcast.models.var import VectorAutoregression
 from rollcast.models.var.design import Design, new_design, new_scaling, own_residuals
+from rollcast.models.window import Window
 from rollcast.sampling.factors import Errors, new_errors, update_errors
 from rollcast.sampling.floors import Floors, new_floors
 from rollcast.sampling.future import RECORDED, record_volatility

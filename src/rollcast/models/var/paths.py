@@ -3,23 +3,22 @@
 import math
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 
 from rollcast.models.base import Forecast
 from rollcast.models.driver import Arrays
-from rollcast.models.information import past_and_horizons
+from rollcast.models.information import Information
 from rollcast.models.var import VectorAutoregression
 from rollcast.models.var.design import Scaling
 from rollcast.sampling.future import named, next_inflation, next_log_variance
 
 
 def simulate_var(
-    model: VectorAutoregression, posterior: Arrays, information: pd.DataFrame, rng: Generator
+    model: VectorAutoregression, posterior: Arrays, information: Information, rng: Generator
 ) -> Forecast:
     """Arrays here are (chain, posterior draw, its path, ...), in standardised units."""
     scaling = Scaling(*(posterior[name][0] for name in Scaling._fields))
-    past, horizons = past_and_horizons(information, model.lags)
+    past, horizons = information.past(model.lags), information.horizons
     loadings, floor = posterior["loadings"], posterior["floor"][:, :, None]
     (chains, draws, _, series), paths = loadings.shape, model.paths
     paths_a_draw = math.ceil(paths / draws)
