@@ -1,6 +1,6 @@
-from dataclasses import replace
-
 """The driver, on chains whose true error is known, and on each model that it runs."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
