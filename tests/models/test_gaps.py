@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from rollcast.data.transforms import TRANSFORMS, transformed
+from rollcast.models.gaps import NOT_LINEAR
 from rollcast.models.window import Window
 
 
@@ -19,4 +20,4 @@ def test_a_gap_leaves_free_the_missing_levels_and_nothing_else(transform, rng):
             unknowns, _, rank, _ = np.linalg.lstsq(directions, miss)
             assert directions @ unknowns == pytest.approx(miss, abs=1e-8)
             assert rank == unknowns.size
-            assert transform == "percent_diff" or rank <= published["x"].isna().sum()
+            assert transform in NOT_LINEAR or rank <= published["x"].isna().sum()

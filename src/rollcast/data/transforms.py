@@ -63,6 +63,25 @@ TRANSFORMS = {
         years_lost=1,
         takes_logs=True,
     ),
+    # As statistical offices publish them. The log changes above are a little smaller.
+    "percent": Transform(
+        lambda x, _: 100 * np.expm1(_diff(np.log(x))),
+        lambda y, x, _: x[-1] * (1 + y / 100),
+        periods_lost=1,
+        takes_logs=True,
+    ),
+    "annualised_compound": Transform(
+        lambda x, year: 100 * np.expm1(year * _diff(np.log(x))),
+        lambda y, x, year: x[-1] * np.maximum(1 + y / 100, 0) ** (1 / year),
+        periods_lost=1,
+        takes_logs=True,
+    ),
+    "yoy_percent": Transform(
+        lambda x, year: 100 * np.expm1(_diff(np.log(x), year)),
+        lambda y, x, year: x[-year] * (1 + y / 100),
+        years_lost=1,
+        takes_logs=True,
+    ),
 }
 FRED_CODES = dict(zip("1234567", TRANSFORMS, strict=False))  # McCracken and Ng, in per cent
 

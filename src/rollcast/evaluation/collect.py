@@ -14,7 +14,7 @@ from rollcast.evaluation.energy import energy_scores
 from rollcast.evaluation.forecasts import score_forecast
 from rollcast.evaluation.model_tables import table_parts
 from rollcast.evaluation.outcomes import Outcomes
-from rollcast.evaluation.outlook import annual_averages, events
+from rollcast.evaluation.outlook import outlook_rows
 from rollcast.evaluation.pools import TrackRecord
 from rollcast.evaluation.predictive import Predictive, derived, pooled, predictives
 from rollcast.evaluation.scores import gaussian_crps
@@ -111,9 +111,8 @@ class Collector:
             last = {"naive_crps": naive, "key": keys.get(outcomes.sources[variable], "")}
             self.pieces["forecasts"].append(names | when | score_forecast(draws, actual) | last)
             if origin == plan.origins[-1]:
-                years = annual_averages(plan, variable, origin, draws)
-                self.pieces["annual"] += [names | row for row in years]
-                self.pieces["events"] += [names | row for row in events(plan, variable, draws)]
+                for table, row in outlook_rows(plan, variable, origin, draws):
+                    self.pieces[table].append(names | row)
         actuals = {name: outcomes.actual(name, origin) for name in targets}
         joint = energy_scores(targets, actuals, self.units)
         self.pieces["energy"] += [{"model": model, "origin": origin} | rows for rows in joint]

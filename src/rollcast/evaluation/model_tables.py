@@ -8,7 +8,7 @@ from rollcast.planning.plan import Fit, Plan
 
 # Those that scoring writes, and those of built-in models that it or the report goes on to use.
 TAKEN = {"forecasts", "scores", "subsample_scores", "relative_scores", "scores_by_origin"}
-TAKEN |= {"comparisons", "loss_differences", "energy", "current", "annual", "events"}
+TAKEN |= {"comparisons", "loss_differences", "energy", "current", "annual", "year_end", "events"}
 TAKEN |= {"pool_weights", "convergence", "in_sample_scores", "regime_scores"}
 TAKEN |= {"pip", "fitted", "warp", "regimes", "orders"}
 

@@ -17,8 +17,12 @@ from rollcast.evaluation.comparisons import compare
 from rollcast.evaluation.forecasts import LOSSES, QUANTILES
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.planning.plan import WHOLE, Plan
+from rollcast.planning.units import unit_of
 
 CELL = ["model", "variable", "horizon"]
+IN_A_VARIABLES_UNIT = {"forecasts", "current", "scenarios", "events", "fitted", "in_sample_scores"}
+IN_A_VARIABLES_UNIT |= {"scores", "subsample_scores", "scores_by_origin", "comparisons"}
+IN_A_VARIABLES_UNIT |= {"loss_differences"}
 
 
 def evaluate(plan: Plan, outcomes: Outcomes, read: Reader) -> Tables:
@@ -45,6 +49,9 @@ def summarise(plan: Plan, outcomes: Outcomes, shares: list[Tables]) -> Tables:
     if "regimes" in tables and plan.scoring.recessions:
         recessions = plan.scoring.recessions
         tables["regime_scores"] = regime_scores(tables["regimes"], recessions, plan.frequency)
+    units = {variable: unit_of(plan, variable) for variable in plan.variables}
+    for name in IN_A_VARIABLES_UNIT & tables.keys():
+        tables[name] = tables[name].assign(unit=tables[name]["variable"].map(units).astype("str"))
     settings = pd.DataFrame([model.grid | {"model": label} for label, model in plan.models.items()])
     return {name: _annotated(table, settings, plan.data_kind) for name, table in tables.items()}
 

@@ -9,7 +9,8 @@ from rollcast.arrays import Floats, Integers
 from rollcast.data.frequencies import periods_per_year
 from rollcast.data.transforms import TRANSFORMS
 
-NOT_LINEAR = {"percent_diff"}  # in the published values, nor in their logs
+# Neither in the published values nor in their logs.
+NOT_LINEAR = {"percent_diff", "percent", "annualised_compound", "yoy_percent"}
 
 
 class Gap(NamedTuple):

@@ -100,7 +100,7 @@ class Scoring:
     pools: dict[str, dict[str, Any]]  # weights, models and power
     quantities: dict[str, dict[str, str]]  # series and transform
     subsamples: dict[str, dict[str, Any]]  # first, last and recessions
-    thresholds: dict[str, float]
+    thresholds: dict[str, float | list[dict[str, float]]]  # a number, or ranges: above and below
     figures: list[str]  # variables
     code: str
     unscored_origin: str = ""  # the current forecast's, if `origins.every` passes over it
@@ -129,6 +129,7 @@ class Plan:
     report_code: str = ""
     kept_runs: list[str] = field(default_factory=list)  # that `keep_fits` names
     labels: dict[str, str] = field(default_factory=dict)  # of the series that have one
+    units: dict[str, str] = field(default_factory=dict)  # as published, where the study says
     bounds: dict[str, dict[str, float]] = field(default_factory=dict)  # floor, ceiling or both
     format: int = RUN_FORMAT
 

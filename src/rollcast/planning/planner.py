@@ -84,6 +84,7 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
             notes=[without_secrets(note) for note in notes],
             report_code=report_code(),
             labels={name: series.label for name, series in sample.settings.items() if series.label},
+            units={name: series.unit for name, series in sample.settings.items() if series.unit},
             bounds=_bounds(sample),
         )
         tasks = Tasks(plan, vintages)

@@ -34,7 +34,12 @@ def plan_scoring(
         baselines = [_one(name, labels, "the models") for name in study.baseline] or labels[:1]
     with about("thresholds"):
         variables = [*sample.targets, *quantities]
-        thresholds = {_one(k, variables, "the targets"): v for k, v in study.thresholds.items()}
+        thresholds: dict[str, float | list[dict[str, float]]] = {
+            _one(name, variables, "the targets"): [
+                threshold.model_dump(exclude_none=True) for threshold in asked
+            ]
+            for name, asked in study.thresholds.items()
+        }
     with about("figures"):
         asked = variables[:MOST_DRAWN] if study.figures is None else study.figures
         figures = find_names(asked, variables, "the targets")

@@ -10,7 +10,17 @@ from pydantic import BaseModel, create_model
 
 from rollcast.models.base import Forecaster
 from rollcast.models.registry import MODEL_TYPES
-from rollcast.study.schema import Data, Name, Origins, Pool, Quantity, Series, Study, Subsample
+from rollcast.study.schema import (
+    Data,
+    Name,
+    Origins,
+    Pool,
+    Quantity,
+    Series,
+    Study,
+    Subsample,
+    Threshold,
+)
 
 BLOCKS: dict[str, type[BaseModel]] = {"Top level": Study, "`data`": Data, "`origins`": Origins}
 BLOCKS |= {
@@ -18,6 +28,7 @@ BLOCKS |= {
     "Each of `pools`": Pool,
     "Each of `quantities`": Quantity,
     "Each of `subsamples`": Subsample,
+    "Each of `thresholds`": Threshold,
 }
 SHARED = ("series", "window", "grid")  # settings that every model has
 

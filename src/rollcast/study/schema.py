@@ -28,6 +28,8 @@ class Series(Settings):
     """How finer data is brought to data.frequency: last suits a stock, and sum a flow."""
     label: str | None = Field(None, min_length=1, max_length=80)
     """What reports call the series, such as Real GDP. By default, its name in the data."""
+    unit: str | None = Field(None, min_length=1, max_length=60)
+    """The unit that the series is published in, such as % of the labour force, for reports."""
     floor: float | None = None
     """The lowest value that it can be published at, such as a policy rate's lower bound."""
     ceiling: float | None = None
@@ -116,6 +118,34 @@ class Quantity(Settings):
     """Any transform, or cumulative for the change since the origin."""
 
 
+class Threshold(Settings):
+    above: float | None = None
+    """Report the chance of a value over this. With below, the chance of one between the two."""
+    below: float | None = None
+    """Report the chance of a value under this."""
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if self.above is None and self.below is None:
+            raise ValueError("give above, below or both")
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise ValueError("above should be less than below, for the values between them")
+        return self
+
+
+def _as_thresholds(given: Any) -> Any:
+    each = given if isinstance(given, list) else [given]
+    return [one if isinstance(one, dict | Threshold) else {"above": one} for one in each]
+
+
+Thresholds = Annotated[
+    list[Threshold],
+    BeforeValidator(
+        _as_thresholds, json_schema_input_type=float | Threshold | list[float | Threshold]
+    ),
+]
+
+
 class Subsample(Settings):
     first: Period | None = None
     """The first period forecast."""
@@ -161,8 +191,8 @@ class Study(Settings):
     """Further quantities to score, by name, from the targets' paths."""
     subsamples: dict[Name, Subsample] = {}
     """Periods to score on their own, by name."""
-    thresholds: dict[str, float] = {}
-    """For a target or quantity, a value whose chance of being exceeded is reported."""
+    thresholds: dict[str, Thresholds] = {}
+    """For a target or quantity, ranges whose chances are reported. A bare number means above it."""
     figures: Names | None = None
     """The targets and quantities that get figures and LaTeX tables. By default, the first 6."""
     keep_fits: Names = []
