@@ -15,6 +15,7 @@ from pydantic import Field
 from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Model, Table
+from rollcast.models.bounds import censored
 from rollcast.models.window import Window
 
 MOST_DIFFERENCES = 2
@@ -81,13 +82,14 @@ class Arima(Model):
             loadings = loadings.cumsum(axis=0)
         paths = means + rng.standard_normal((self.draws, loadings.shape[1])) @ loadings.T
         (p, _, q), constant = best.model.order, best.model.trend == "c"
-        return Forecast.univariate(
+        forecast = Forecast.univariate(
             paths,
             means,
             np.linalg.norm(loadings, axis=1),
             tables={"orders": pd.DataFrame({"p": [p], "d": d, "q": q, "constant": constant})},
             warnings=[] if _converged(best) else [NOT_CONVERGED],
         )
+        return censored(forecast, window)
 
     def _best_arma(self, changes: Floats, d: int) -> Any:
         if self.order != "auto":

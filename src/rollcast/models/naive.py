@@ -9,6 +9,7 @@ from pydantic import Field
 
 from rollcast.errors import InputError
 from rollcast.models.base import Forecast, Model
+from rollcast.models.bounds import censored
 from rollcast.models.window import Window
 
 
@@ -19,7 +20,8 @@ class Mean(Model):
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         mean, sd = window.y.mean(), window.y.std(ddof=1)
-        return Forecast.univariate(rng.normal(mean, sd, (self.draws, horizons)), mean, sd)
+        paths = rng.normal(mean, sd, (self.draws, horizons))
+        return censored(Forecast.univariate(paths, mean, sd), window)
 
 
 class RandomWalk(Model):
@@ -34,7 +36,8 @@ class RandomWalk(Model):
         drift = changes.mean() if self.drift else 0.0
         sd = np.sqrt(np.sum((changes - drift) ** 2) / (changes.size - self.drift))
         paths = window.y[-1] + rng.normal(drift, sd, (self.draws, horizons)).cumsum(axis=1)
-        return Forecast.univariate(paths, window.y[-1] + drift * ahead, sd * np.sqrt(ahead))
+        forecast = Forecast.univariate(paths, window.y[-1] + drift * ahead, sd * np.sqrt(ahead))
+        return censored(forecast, window)
 
 
 class MovingAverage(Model):
@@ -61,4 +64,4 @@ class MovingAverage(Model):
         values, vectors = np.linalg.eigh(past.T @ past)
         root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
         shocks = rng.standard_normal((self.draws, horizons)) @ root / np.linalg.norm(root, axis=0)
-        return Forecast.univariate(averages[-1] + sds * shocks, averages[-1], sds)
+        return censored(Forecast.univariate(averages[-1] + sds * shocks, averages[-1], sds), window)

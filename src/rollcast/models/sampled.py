@@ -11,6 +11,7 @@ from pydantic import Field
 from rollcast.arrays import Floats
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Forecast, Model
+from rollcast.models.bounds import censored
 from rollcast.models.driver import Arrays, Chain, run_to_tolerance
 from rollcast.models.information import Information
 from rollcast.models.window import Window
@@ -37,7 +38,7 @@ class SampledModel(Model):
         raise NotImplementedError
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
-        """Paths through the information's horizons."""
+        """Paths through the information's horizons, of shadow values: they are not yet censored."""
         raise NotImplementedError
 
     def setting_to_raise(self) -> str:
@@ -66,7 +67,7 @@ class SampledModel(Model):
             rng,
         )
         return replace(
-            forecast,
+            censored(forecast, window),
             traces=self.traces_of(posterior, window),
             tables=self.tables_of(posterior, window),
             warnings=() if error <= self.tolerance and self.can_be_checked() else (self._flag(),),

@@ -49,6 +49,10 @@ def _float_type(forecast: Forecast) -> type:
     if forecast.value.dtype == np.float32:
         return np.float32
     paths = forecast.value.reshape(-1, forecast.value[0, 0].size)
+    if np.isnan(forecast.scale).any():
+        extremes = (paths == paths.min(axis=0)) | (paths == paths.max(axis=0))
+        if extremes.sum(axis=0).max() > 2:
+            return np.float64  # draws held at a bound must equal an outcome at that bound
     low, high = np.sort(paths[:SPREAD_DRAWS], axis=0)[[0, -1]]
     single = np.finfo(np.float32)
     rounding = np.maximum(single.eps * np.abs(high), single.tiny)

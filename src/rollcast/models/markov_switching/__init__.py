@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Model, Table
+from rollcast.models.bounds import censored
 from rollcast.models.window import Window
 
 MAX_STATES = 1024
@@ -84,7 +85,7 @@ class MarkovSwitching(Model):
         flags = degeneracies(parameters, known)
         if not converged:
             flags.append(NOT_CONVERGED)
-        return Forecast.univariate(
+        forecast = Forecast.univariate(
             *simulate(y, parameters, filtered[-1], horizons, self.draws, rng),
             tables={
                 "regimes": regimes,
@@ -92,3 +93,4 @@ class MarkovSwitching(Model):
             },
             warnings=flags,
         )
+        return censored(forecast, window)
