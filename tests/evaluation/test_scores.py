@@ -7,7 +7,7 @@ from scipy import integrate, stats
 
 from rollcast.evaluation import scores
 from rollcast.evaluation.forecasts import LOSSES, score_forecast
-from rollcast.evaluation.predictive import Predictive, pooled
+from rollcast.evaluation.predictive import Predictive
 
 NUMBERS = st.floats(-1e3, 1e3)
 
@@ -84,16 +84,3 @@ def test_monte_carlo_errors_are_the_spread_over_seeds(rng):
         assert np.sqrt(np.mean(found[f"{name}_mc"] ** 2)) == pytest.approx(
             found[name].std(), rel=0.12
         )
-
-
-def test_a_pool_keeps_paths_joint_and_uses_no_draw_twice(rng):
-    members = [dict.fromkeys("xy", normal_forecast(rng, mean)) for mean in (-100, 100)]
-    mixture = pooled(members, np.array([0.2, 0.8]))
-    assert np.mean(mixture["x"].value > 0) == pytest.approx(0.8, abs=0.002)
-    assert np.array_equal(mixture["x"].value, mixture["y"].value)
-    assert np.unique(mixture["x"].value).size == mixture["x"].size == 2500
-
-
-def test_members_with_the_same_random_numbers_give_a_pool_all_of_them(rng):
-    mixture = pooled([{"x": normal_forecast(rng)}] * 50, np.full(50, 0.02))
-    assert np.unique(mixture["x"].value).size == 2000

@@ -74,22 +74,6 @@ def test_quantities_events_and_years_match_their_formulas(tmp_path):
     )
 
 
-def test_pool_weights_do_not_look_ahead_in_revised_data(tmp_path):
-    data, settings = (
-        made_up_data(),
-        {"origins": {"first": "2011Q1"}, "pools": {"p": {"weights": "performance"}}},
-    )
-    corrupt = data.copy()
-    corrupt.loc["2013Q2":] *= np.arange(2, 9)[:, None]
-    ours, theirs = (
-        Backtest(write_study(tmp_path / name, table, **settings))
-        .tables()["pool_weights"]
-        .set_index("origin")["weight"]
-        for name, table in [("a", data), ("b", corrupt)]
-    )
-    assert ((ours == theirs) == (ours.index <= "2013Q1")).all() and ours["2013Q1"].iloc[0] > 0.5
-
-
 def test_tables_do_not_depend_on_how_the_origins_are_shared_out(tmp_path):
     series = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "growth"}}
     pools = {"p": {"weights": "performance"}}

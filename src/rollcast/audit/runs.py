@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from rollcast.errors import InputError, suggest
+from rollcast.evaluation.outcomes import Outcomes
+from rollcast.evaluation.pools import pool_draws
 from rollcast.planning.history import LATEST, History, histories
 from rollcast.planning.keys import Tasks
 from rollcast.planning.plan import Fit, Plan, plan_path
@@ -63,7 +65,11 @@ class Run:
         return read_draws(self.study / fit.path, fit.key)
 
     def draws(self, model: str, origin: str) -> pd.DataFrame:
-        """A row for each chain, draw, variable and horizon."""
+        """Of a model or a pool: a row for each chain, draw, variable and horizon."""
+        if model in self.plan.scoring.pools:
+            return pool_draws(
+                self.plan, Outcomes(self.plan, self.vintages), self.read, model, origin
+            )
         tables = [self.read(fit).as_table().to_pandas() for fit in self._fits(model, origin)]
         return pd.concat(tables, ignore_index=True)
 
@@ -86,7 +92,7 @@ class Run:
             known = (
                 suggest(origin, self.plan.origins)
                 if model in self.plan.models
-                else suggest(model, self.plan.models)
+                else suggest(model, [*self.plan.models, *self.plan.scoring.pools])
             )
             raise InputError(f"there is no fit of {model} at {origin}. {known}")
         return fits

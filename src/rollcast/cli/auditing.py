@@ -88,6 +88,22 @@ def trace(
 
 
 @app.command()
+def draws(
+    run: RunName,
+    model: Annotated[str, typer.Argument(help="The label of a model or a pool.")],
+    origin: Annotated[str | None, typer.Option(help="By default, the latest.")] = None,
+    results: Results = RESULTS,
+) -> None:
+    """Print a forecast's draws as CSV."""
+    from rollcast.audit.runs import find_run
+    from rollcast.store.tables import as_text
+
+    found = find_run(run, results)
+    table = found.draws(model, origin or found.plan.origins[-1]).astype({"variable": "str"})
+    as_text(table).to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+@app.command()
 def verify(
     folder: Annotated[Path, typer.Argument(help="A folder of results, or a run.")],
     results: Results = RESULTS,

@@ -1,7 +1,7 @@
 """One pass over a run's fits, origin by origin, which holds only that origin's draws."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -15,8 +15,8 @@ from rollcast.evaluation.forecasts import score_forecast
 from rollcast.evaluation.model_tables import table_parts
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.outlook import outlook_rows
-from rollcast.evaluation.pools import TrackRecord
-from rollcast.evaluation.predictive import Predictive, derived, pooled, predictives
+from rollcast.evaluation.pools import Pools
+from rollcast.evaluation.predictive import Predictive, derived, predictives
 from rollcast.evaluation.scores import gaussian_crps
 from rollcast.planning.plan import Fit, Plan
 from rollcast.store.draws import StoredFit
@@ -29,10 +29,7 @@ class Collector:
     def __init__(self, plan: Plan, outcomes: Outcomes, read: Reader) -> None:
         self.plan, self.outcomes, self.read = plan, outcomes, read
         self.pieces: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        self.record = TrackRecord(outcomes)
-        pools = plan.scoring.pools.values()
-        self.members = {model for pool in pools for model in pool["models"]}
-        self.judged = {m for p in pools if p["weights"] == "performance" for m in p["models"]}
+        self.pools = Pools(plan, outcomes, read)
         # Across variables, an energy score needs one unit for all: the sd in the first window.
         first = min(plan.fits, key=lambda fit: fit.origin)
         self.units = {
@@ -44,17 +41,9 @@ class Collector:
         """The rows of some consecutive origins."""
         fits = sorted(self.plan.fits, key=lambda fit: fit.origin)
         for (origin, vintage), group in groupby(fits, lambda fit: (fit.origin, fit.vintage)):
-            if origin < origins[0]:
-                self._remember(origin, group)
-            elif origin <= origins[-1]:
+            if origins[0] <= origin <= origins[-1]:
                 self._add_origin(origin, vintage, list(group))
         return {name: _table(parts) for name, parts in self.pieces.items() if parts}
-
-    def _remember(self, origin: str, fits: Iterable[Fit]) -> None:
-        """Of an origin that another share scores, only what pools weigh their members by."""
-        for fit in fits:
-            if fit.model in self.judged:
-                self.record.add(fit.model, origin, predictives(self.read(fit), with_levels=False))
 
     def _add_origin(self, origin: str, vintage: str, fits: list[Fit]) -> None:
         held = {}
@@ -64,17 +53,11 @@ class Collector:
                 found = self._add_fit(fit)
                 forecasts, keys = forecasts | found, keys | dict.fromkeys(found, fit.key)
             self._add_forecasts(model, origin, vintage, forecasts, keys)
-            if model in self.members:
+            if model in self.pools.members:
                 held[model] = forecasts
-        for label, pool in self.plan.scoring.pools.items():
-            members = [held.get(model, {}) for model in pool["models"]]
-            if set.intersection(*map(set, members)):
-                weights = self.record.weights(pool, origin, vintage)
-                self._add_forecasts(label, origin, vintage, pooled(members, weights), {})
-                row = {"model": label, "origin": origin, "member": np.array(pool["models"])}
-                self.pieces["pool_weights"].append(row | {"weight": weights})
-        for model in self.judged.intersection(held):
-            self.record.add(model, origin, held[model])
+        for label, forecasts, weights in self.pools.combine(fits, held):
+            self._add_forecasts(label, origin, vintage, forecasts, {})
+            self.pieces["pool_weights"].append({"model": label, "origin": origin} | weights)
 
     def _add_fit(self, fit: Fit) -> dict[str, Predictive]:
         """Keep its diagnostics, and whatever tables its model gave."""

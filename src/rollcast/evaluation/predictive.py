@@ -1,6 +1,5 @@
 """Draws as scoring uses them: one variable's, in batches whose spread is the Monte Carlo error."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ from rollcast.data.levels import extend_levels, quantity_of
 from rollcast.store.draws import MEASURES, StoredFit
 
 BATCHES = 4  # at least; a fit with more chains has one batch a chain
-MOST_POOLED = 4000  # draws
 
 
 class Predictive(NamedTuple):
@@ -55,23 +53,6 @@ def _batched(draws: Floats) -> Floats:
     batches = max(chains, BATCHES) if chains * each >= 2 * BATCHES else 1
     kept = draws.reshape(-1, horizons)[: chains * each // batches * batches]
     return np.ascontiguousarray(kept.T, float).reshape(horizons, batches, -1)
-
-
-def pooled(members: Sequence[dict[str, Predictive]], weights: Floats) -> dict[str, Predictive]:
-    """A mixture, with each member's whole paths in proportion to its weight."""
-    shared = [name for name in members[0] if all(name in member for member in members)]
-    sizes = np.array([min(member[name].size for name in shared) for member in members])
-    # No draw is used twice, which would narrow the mixture's spread as CRPS sees it.
-    total = min(MOST_POOLED, np.min(sizes / np.maximum(weights, 1e-9)))
-    ends = np.round(np.cumsum(weights) * max(total // BATCHES, 2)).astype(int)
-    counts = BATCHES * np.diff(ends, prepend=0)
-    # Models share an origin's random numbers, so each member gives different draws of its own.
-    takes = [(m, n, j / len(members)) for j, (m, n) in enumerate(zip(members, counts, strict=True))]
-    mixtures = {}
-    for name in shared:
-        parts = [member[name].thinned(n, phase) for member, n, phase in takes if n]
-        mixtures[name] = Predictive(*(np.concatenate(x, axis=2) for x in zip(*parts, strict=True)))
-    return mixtures
 
 
 def derived(source: Predictive, quantity: str, modelled: str, year: int) -> Predictive:

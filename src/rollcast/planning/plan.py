@@ -97,7 +97,7 @@ class Scoring:
     recessions: dict[str, bool]  # by period, if the study names an indicator
     baselines: list[str]
     nested: list[str]
-    pools: dict[str, dict[str, Any]]  # weights, models and power
+    pools: dict[str, dict[str, Any]]  # each one's settings
     quantities: dict[str, dict[str, str]]  # series and transform
     subsamples: dict[str, dict[str, Any]]  # first, last and recessions
     thresholds: dict[str, float | list[dict[str, float]]]  # a number, or ranges: above and below

@@ -91,8 +91,11 @@ def _pools(study: Study, models: dict[str, PlannedModel]) -> dict[str, dict[str,
             if label in models:
                 raise InputError("a model has this label too. Rename one.")
             members = find_names(pool.models or fitted, fitted, "the models that can be pooled")
-            if not members or not set.intersection(*(set(models[m].targets) for m in members)):
-                raise InputError("its models share no target.")
+            if not members:
+                raise InputError("the study has no model that can be pooled.")
+            shared = set.intersection(*(set(models[member].targets) for member in members))
+            if not shared and not pool.per_target:
+                raise InputError("its models share no target. Set per_target: true.")
         pools[label] = pool.model_dump() | {"models": members}
     return pools
 

@@ -19,7 +19,7 @@ TABLES = {
     "annual": "Those forecasts as calendar years' averages.",
     "year_end": "Those forecasts at each year's last period, such as growth from Q4 to Q4.",
     "events": "Chances of events, from those forecasts' joint paths.",
-    "pool_weights": "Each pool's weights at each origin.",
+    "pool_weights": "Each pool's weights at each origin. An empty variable means all targets.",
     "convergence": "Diagnostics of every fit.",
     "in_sample_scores": "Scores of that fit.",
     "regime_scores": "Those chances as recession calls.",

@@ -56,13 +56,14 @@ def calibration(run: ScoredRun, variable: str) -> Named:
 def pool_weights(run: ScoredRun) -> Named:
     pools = [n for n, pool in run.plan.scoring.pools.items() if pool["weights"] == "performance"]
     rows = run.rows("pool_weights")
-    if not (pooled := by_model(rows[rows["model"].isin(pools)])):
+    rows = rows[rows["model"].isin(pools)]
+    if not (pooled := list(rows.groupby(["model", "variable"], sort=False))):
         return
     figure, grid = panels(len(pooled), "Pool weights, by origin", columns=1, size=(10, 2.6))
-    for axes, (pool, part) in zip(grid, pooled, strict=True):
+    for axes, ((pool, variable), part) in zip(grid, pooled, strict=True):
         for member, own in part[part["member"].isin(run.models)].groupby("member"):
             axes.plot(run.years(own["origin"]), own["weight"], color=run.colours[member])
-        axes.set(title=pool, ylim=(0, None))
+        axes.set(title=f"{pool}, for {variable}" if variable else pool, ylim=(0, None))
         run.time_axis(axes)
     model_legend(figure, run, filter(set(rows["member"]).__contains__, run.models))
     yield "pool-weights", figure

@@ -157,11 +157,13 @@ class Subsample(Settings):
 
 class Pool(Settings):
     weights: Literal["equal", "performance"] = "equal"
-    """performance weighs by one-step CRPS on the outcomes published by each origin."""
+    """Members count equally, or by their one-step CRPS on the outcomes published by each origin."""
     models: Names = []
-    """Its members. By default, every model that is not imported."""
+    """The labels of the pool's members. By default, every model that is not imported."""
+    per_target: bool = False
+    """Whether each target has weights of its own, among those members that forecast it."""
     power: float = Field(2.0, gt=0, le=100)
-    """A performance weight is proportional to past CRPS to minus this power."""
+    """A performance weight is past CRPS to minus this power: raise it to favour the best member."""
 
 
 class Study(Settings):
