@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 from support import Backtest, made_up_data, write_study
 
 from rollcast.errors import InputError
@@ -92,3 +93,45 @@ def test_weights_do_not_look_ahead_in_revised_data(per_target, tmp_path):
         for name, table in [("a", data), ("b", corrupt)]
     )
     assert ((ours == theirs) == (ours.index <= "2013Q1")).all() and ours["2013Q1"].iloc[0] > 0.5
+
+
+def surveyed(folder, rows, series, **changes):
+    """A random walk, and the same centred on a survey."""
+    models = {"walk": {"type": "random_walk", "draws": 20_000}}
+    models["survey"] = {"type": "imported", "path": "survey.csv"}
+    data, pools = {"path": "data.csv", "series": series}, {"p": {"centre": "Survey"}}
+    study = write_study(folder, data=data, models=models, pools=pools, horizons=3, **changes)
+    (folder / "survey.csv").write_text("origin,variable,horizon,value\n" + "\n".join(rows))
+    return Backtest(study)
+
+
+def test_a_survey_centres_a_density(tmp_path):
+    first, second = made_up_data().loc["2014Q2", "gdp"] + np.array([2, 4])
+    rows = [f"2014Q2,gdp,1,{first}", f"2014Q2,gdp,2,{second}", "2014Q4,gdp,1,150"]
+    quantities = {"change": {"series": "gdp", "transform": "diff"}}
+    run = surveyed(tmp_path, rows, {"gdp": "level", "cpi": "level"}, quantities=quantities)
+    forecasts = run.tables()["forecasts"]
+    assert set(forecasts.query("model == 'p'")["origin"]) == {"2014Q2", "2014Q4"}
+    then = forecasts.query("origin == '2014Q2'").set_index(["variable", "model"]).sort_index()
+    ours, plain = then.loc["gdp", "p"], then.loc["gdp", "walk"]
+    # Beyond the survey, a random walk is expected to stay where the survey left it.
+    assert ours["mean"].tolist() == pytest.approx([first, second, second], abs=0.06)
+    assert ours["mean"].iloc[:2].tolist() == pytest.approx([first, second], abs=1e-9)
+    assert ours["width_90"].tolist() == pytest.approx(plain["width_90"].tolist(), rel=1e-3)
+    law = stats.norm(first, plain["sd"].iloc[0])
+    assert ours["log_score"].iloc[0] == pytest.approx(law.logpdf(ours["actual"].iloc[0]))
+    assert then.loc["change", "p"]["mean"].iloc[1] == pytest.approx(2, abs=0.05)
+    untouched = (then.loc["cpi", model]["mean"].tolist() for model in ("p", "walk"))
+    assert next(untouched) == pytest.approx(next(untouched))
+
+
+@pytest.mark.parametrize("transform", ["level", "diff"])
+def test_a_centred_density_keeps_to_its_floor(transform, tmp_path):
+    last = made_up_data()["gdp"].iloc[-1]
+    point = 90.2 if transform == "level" else 90.2 - last
+    series = {"gdp": {"transform": transform, "floor": 90}}
+    run = surveyed(tmp_path, [f"2014Q4,gdp,1,{point}"], series, origins={"first": "2014Q4"})
+    paths = draws_of(run, "p", "2014Q4").pivot(index=["chain", "draw"], columns="horizon")["value"]
+    levels = paths if transform == "level" else last + paths.cumsum(axis=1)
+    assert levels[1].mean() == pytest.approx(90.2, abs=1e-4)
+    assert levels.min().tolist() == pytest.approx([90] * 3, abs=1e-4) and levels[1].max() > 91

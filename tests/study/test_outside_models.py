@@ -68,6 +68,18 @@ def test_a_survey_is_converted_and_scored_on_a_common_sample(tmp_path):
     assert scores["crps"].isna().tolist() == [False, False, True]
 
 
+@pytest.mark.parametrize(
+    ("transform", "expected"), [("annualised_compound", 4), ("percent", 100 * (1.04**0.25 - 1))]
+)
+def test_a_survey_is_converted_to_published_rates(transform, expected, tmp_path):
+    (tmp_path / "survey.csv").write_text("origin,horizon,value\n2014Q2,1,4\n")
+    survey = {"type": "imported", "path": "survey.csv", "units": "annualised_compound"}
+    data = {"path": "data.csv", "series": {"gdp": transform}}
+    planned = plan_study(write_study(tmp_path, data=data, models={"survey": survey}), tmp_path)
+    (forecast,) = planned.imported.values()
+    assert forecast.value[0, 0, 0, 0] == pytest.approx(expected)
+
+
 def test_imported_draws_are_scored_as_a_distribution(tmp_path, rng):
     cells = pd.MultiIndex.from_product(
         [["2014 Q1"], range(500), [1, 2]], names=["Origin", "draw", "horizon"]

@@ -11,7 +11,7 @@ from rollcast.audit.runs import Run, find_run, runs_under
 from rollcast.data.transforms import periods_lost, transformed
 from rollcast.errors import InputError, some
 from rollcast.evaluation.accuracy import common_sample, samples
-from rollcast.planning.plan import WHOLE, Fit, code_path, own_file_path
+from rollcast.planning.plan import WHOLE, Fit, code_path, models_behind, own_file_path
 
 FILTERS = ("model", "origin", "variable", "horizon", "sample")
 AVERAGES = {"scores", "subsample_scores", "relative_scores", "comparisons", "energy"}
@@ -66,7 +66,7 @@ def _select(run: Run, chosen: dict[str, Any], baselines: list[str], scored_only:
         rows = rows[rows[name] == chosen[name]]
     if "model" in chosen:
         labels = [chosen["model"], *baselines]
-        members = [plan.scoring.pools.get(label, {"models": [label]})["models"] for label in labels]
+        members = [models_behind(plan.scoring.pools.get(x, {"models": [x]})) for x in labels]
         rows = rows[rows["model"].isin([model for models in members for model in models])]
     wanted = set(zip(rows["model"], rows["key"], strict=True))
     return [fit for fit in plan.fits if (fit.model, fit.key) in wanted]

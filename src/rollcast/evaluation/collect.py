@@ -68,7 +68,8 @@ class Collector:
         for name, part in table_parts(self.plan, fit, stored.forecast.tables).items():
             self.pieces[name].append(part)
         is_latest = fit.origin == self.plan.origins[-1]
-        return predictives(stored, with_levels=is_latest or bool(self.plan.scoring.quantities))
+        with_levels = is_latest or bool(self.plan.scoring.quantities) or self.pools.need_levels
+        return predictives(stored, with_levels)
 
     def _add_forecasts(
         self,

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from rollcast.arrays import Floats
+from rollcast.data.frequencies import PER_YEAR
 from rollcast.errors import InputError, suggest
+from rollcast.evaluation.centring import centred
 from rollcast.evaluation.mixing import Forecasts, mixture, mixture_in_blocks
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.predictive import predictives
 from rollcast.evaluation.track_record import TrackRecord, one_step
 from rollcast.models.base import Forecast
-from rollcast.planning.plan import Fit, Plan
+from rollcast.models.window import Bounds
+from rollcast.planning.plan import Fit, Plan, models_behind
 from rollcast.store.draws import MEASURES, StoredFit
 
 FEWEST_OUTCOMES = 4  # before which weights stay equal
@@ -28,7 +31,9 @@ class Pooled(NamedTuple):
 class Pools:
     def __init__(self, plan: Plan, outcomes: Outcomes, read: Callable[[Fit], StoredFit]) -> None:
         self.plan, self.read, self.record = plan, read, TrackRecord(plan, outcomes, read)
-        self.members = {model for pool in plan.scoring.pools.values() for model in pool["models"]}
+        pools = plan.scoring.pools.values()
+        self.members = {model for pool in pools for model in models_behind(pool)}
+        self.need_levels = any(pool.get("centre") for pool in pools)
 
     def combine(self, fits: Sequence[Fit], held: Mapping[str, Forecasts]) -> Iterator[Pooled]:
         """Every pool, from the fits of one origin and month, and its members' forecasts there."""
@@ -51,12 +56,29 @@ class Pools:
             weights |= dict.fromkeys(targets, shares)
             variable = targets[0] if pool.get("per_target") else ""
             rows += [(variable, models[j], shares[j]) for j in np.flatnonzero(takes_part)]
-        if not weights:
+        centre = pool.get("centre")
+        if not weights or (centre and centre not in held):
             return None
         mix = mixture if "per_target" in pool else mixture_in_blocks  # older plans lack that key
         forecasts = mix([held.get(model, {}) for model in pool["models"]], weights)
+        if centre:
+            forecasts |= self._centred(forecasts, held[centre])
         columns = zip(("variable", "member", "weight"), zip(*rows, strict=True), strict=True)
         return Pooled(label, forecasts, {name: np.array(values) for name, values in columns})
+
+    def _centred(self, forecasts: Forecasts, centre: Forecasts) -> Forecasts:
+        plan, year = self.plan, PER_YEAR[self.plan.frequency]
+        return {
+            target: centred(
+                draws,
+                centre[target].location.mean(axis=(1, 2)),
+                plan.transforms[target],
+                year,
+                Bounds(**plan.bounds.get(target, {})),
+            )
+            for target, draws in forecasts.items()
+            if target in centre
+        }
 
     def _groups(
         self, pool: dict[str, Any], held: Mapping[str, Forecasts]
@@ -102,7 +124,7 @@ def pool_draws(
     fits = [fit for fit in plan.fits if (fit.origin, fit.as_of) == (origin, newest)]
     held: dict[str, Forecasts] = {}
     for fit in fits:
-        if fit.model in plan.scoring.pools[label]["models"]:
+        if fit.model in models_behind(plan.scoring.pools[label]):
             held.setdefault(fit.model, {}).update(predictives(read(fit), with_levels=True))
     if not (pooled := Pools(plan, outcomes, read).pooled(label, fits[0], held)):
         raise InputError(f"{label} has no forecast at {origin}, since one of its models has none.")

@@ -46,7 +46,7 @@ def _find_shadow(window: Window, name: str) -> Shadow:
     is_held = (levels[start:] <= bounds.floor) | (levels[start:] >= bounds.ceiling)
     rows = np.flatnonzero(is_held & np.isfinite(values))
     year = window.periods_per_year
-    limits = [_limits(levels[: start + row], bounds, transform, year) for row in rows]
+    limits = [modelled_limits(levels[: start + row], bounds, transform, year) for row in rows]
     lowest, highest = np.reshape(limits, (-1, 2)).T
     is_at_floor = levels[start + rows] <= bounds.floor
     lower, upper = np.where(is_at_floor, -np.inf, highest), np.where(is_at_floor, lowest, np.inf)
@@ -87,14 +87,16 @@ def _censored_paths(paths: Floats, window: Window, name: str) -> Floats:
     levels = np.empty((past.size + len(paths), *paths.shape[1:]))
     levels[: past.size], paths = past[:, None, None], paths.copy()
     for step, t in enumerate(range(past.size, len(levels))):
-        lowest, highest = _limits(levels[:t], window.bounds[name], transform, year)
+        lowest, highest = modelled_limits(levels[:t], window.bounds[name], transform, year)
         paths[step] = paths[step].clip(lowest, highest) if np.isnan(known[step]) else known[step]
         with np.errstate(all="ignore"):
             levels[t] = TRANSFORMS[transform].undo(paths[step], levels[:t], year)
     return paths
 
 
-def _limits(earlier: Floats, bounds: Bounds, transform: str, year: int) -> tuple[Floats, Floats]:
+def modelled_limits(
+    earlier: Floats, bounds: Bounds, transform: str, year: int
+) -> tuple[Floats, Floats]:
     """The modelled values that would put the next level at the floor, and at the ceiling."""
     earlier = earlier[-_memory(year) :]
 

@@ -11,10 +11,10 @@ class Imported(Reading, Forecaster):
 
     type: Literal["imported"] = "imported"
     path: str
-    """A table with columns origin, horizon and value; also variable and draw, if they vary."""
+    """The file, with columns origin, horizon and value, and also variable and draw if they vary."""
     columns: list[str] = []
-    """Instead, for a table with a row for each date: the columns of horizons 1, 2, ..."""
+    """For a file with a row for each date, the names of the columns of horizons 1, 2 and so on."""
     dated: Literal["origin", "first_target"] = "origin"
-    """What the file's dates are. A survey is dated by its first target."""
+    """Whether a date in the file is the origin, or the first period forecast, as a survey's is."""
     units: Literal["study", "percent", "annualised", "annualised_compound"] = "study"
-    """The file's units, for a target that the study models as growth or annualised."""
+    """The kind of growth rate that the file holds, if it is not the target's own transform."""

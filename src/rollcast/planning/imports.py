@@ -20,6 +20,7 @@ from rollcast.models.imported import Imported
 from rollcast.planning.plan import Fit, PlannedModel
 
 NEEDED = {"origin", "horizon", "value"}
+GROWTH_RATES = {"growth", "annualised", "percent", "annualised_compound"}
 
 
 class Imports(NamedTuple):
@@ -113,8 +114,10 @@ def _of_targets(rows: pd.DataFrame, targets: list[str]) -> pd.DataFrame:
 def _in_study_units(given: Floats, units: str, transforms: list[str], year: int) -> Floats:
     if units == "study":
         return given
-    if not set(transforms) <= {"growth", "annualised"}:
+    if not set(transforms) <= GROWTH_RATES:
         raise InputError("units: they convert only to a target whose transform is a growth rate.")
     logs = given if units == "annualised" else 100 * np.log1p(given / 100)
     growth = logs if units == "percent" else logs / year
-    return growth * np.array([year if how == "annualised" else 1 for how in transforms])[:, None]
+    periods = np.array([[year if how.startswith("annualised") else 1] for how in transforms])
+    compounds = np.array([[how in ("percent", "annualised_compound")] for how in transforms])
+    return np.where(compounds, 100 * np.expm1(growth * periods / 100), growth * periods)

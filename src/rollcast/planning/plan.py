@@ -252,6 +252,11 @@ def is_done(fit: Fit, study: Path) -> bool:
     return (study / fit.path).exists() or (study / fit.renamed_path).exists()
 
 
+def models_behind(pool: dict[str, Any]) -> list[str]:
+    """A pool's members, and the model that centres it."""
+    return [*pool["models"], pool["centre"]] if pool.get("centre") else pool["models"]
+
+
 def plan_path(run: str) -> str:
     return f"plans/{run}.json"
 

@@ -96,7 +96,11 @@ def _pools(study: Study, models: dict[str, PlannedModel]) -> dict[str, dict[str,
             shared = set.intersection(*(set(models[member].targets) for member in members))
             if not shared and not pool.per_target:
                 raise InputError("its models share no target. Set per_target: true.")
-        pools[label] = pool.model_dump() | {"models": members}
+            centre = pool.centre and _one(pool.centre, list(models), "the models")
+            pooled = {target for member in members for target in models[member].targets}
+            if centre and pooled.isdisjoint(models[centre].targets):
+                raise InputError(f"centre: {centre} forecasts none of the pool's targets.")
+        pools[label] = pool.model_dump() | {"models": members, "centre": centre}
     return pools
 
 

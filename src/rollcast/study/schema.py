@@ -162,6 +162,8 @@ class Pool(Settings):
     """The labels of the pool's members. By default, every model that is not imported."""
     per_target: bool = False
     """Whether each target has weights of its own, among those members that forecast it."""
+    centre: str | None = None
+    """A model, such as an imported survey, to whose point forecasts the pool's means are moved."""
     power: float = Field(2.0, gt=0, le=100)
     """A performance weight is past CRPS to minus this power: raise it to favour the best member."""
 
