@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rollcast.data.transforms import transformed
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import evaluate
-from rollcast.models.window import Window
+from rollcast.models.window import Bounds, Window
 from rollcast.planning.planner import plan_study
 from rollcast.store.draws import read_draws
 from rollcast.workflow.jobs import run_fit
@@ -92,6 +93,19 @@ def window_of(values, targets=None):
         values = pd.DataFrame(values, periods, list("abcdefghij"[: values.shape[1]]))
     frame = pd.DataFrame(values)
     return Window(frame, tuple(targets or frame.columns))
+
+
+def published_window(levels, transform="level", **bounds):
+    """A window on quarterly series x, which starts after the first year of its levels."""
+    periods = pd.period_range("1700Q1", periods=len(levels), freq="Q")
+    published = pd.DataFrame({"x": levels}, periods, dtype=float)
+    return Window(
+        transformed(published, {"x": transform})[4:],
+        ("x",),
+        published=published,
+        transforms={"x": transform},
+        bounds={"x": Bounds(**bounds)} if bounds else {},
+    )
 
 
 def standard_error(chain, batches=40):

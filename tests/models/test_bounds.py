@@ -1,48 +1,30 @@
-import numba
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import kstest, norm, truncnorm
+from support import published_window
 
 from rollcast.data.levels import extend_levels
-from rollcast.data.transforms import TRANSFORMS, transformed
+from rollcast.data.transforms import TRANSFORMS
 from rollcast.evaluation.scores import moments
 from rollcast.models.base import Forecast
 from rollcast.models.bounds import censored, find_shadows
 from rollcast.models.registry import parse_model
-from rollcast.models.window import Bounds, Window
 from rollcast.sampling.truncated import truncated_normal
 from rollcast.store.draws import StoredFit
 
 
-def bounded(levels, transform="level", **bounds):
-    published = pd.DataFrame(
-        {"x": levels}, pd.period_range("1980Q1", periods=len(levels), freq="Q")
-    )
-    return Window(
-        transformed(published, {"x": transform})[4:],
-        ("x",),
-        published=published,
-        transforms={"x": transform},
-        bounds={"x": Bounds(**bounds)},
-    )
-
-
 def test_truncated_normal_draws_have_scipys_law(rng):
-    @numba.njit
-    def fill(draws, lower, upper, rng):
-        for i in range(draws.size):
-            draws[i] = truncated_normal(1.0, 2.0, lower, upper, rng)
-
-    draws, inf = np.empty(20_000), np.inf
+    inf = np.inf
     for low, high in [(-inf, inf), (-inf, 0.3), (-1, 1), (0, inf), (1, 3), (2, 2.3), (-inf, -30)]:
-        fill(draws, 1.0 + 2 * low, 1.0 + 2 * high, rng)
+        draws = [
+            truncated_normal(1.0, 2.0, 1.0 + 2 * low, 1.0 + 2 * high, rng) for _ in range(5000)
+        ]
         assert kstest(draws, truncnorm(low, high, 1, 2).cdf).pvalue > 0.001
 
 
 @pytest.mark.parametrize("transform", TRANSFORMS)
 def test_censored_paths_imply_levels_within_the_bounds(transform, rng):
-    window = bounded(rng.uniform(1.1, 1.9, 12), transform, floor=1, ceiling=2)
+    window = published_window(rng.uniform(1.1, 1.9, 12), transform, floor=1, ceiling=2)
     paths = rng.normal(window.y.mean(), 2 * window.y.std(), (500, 6))
     value = censored(Forecast.univariate(paths, 0, 1), window).value[0, :, 0]
     levels = extend_levels(window.published["x"].to_numpy(), value.T, transform, 4)[12:].T
@@ -54,7 +36,7 @@ def test_censored_paths_imply_levels_within_the_bounds(transform, rng):
 def test_a_censored_forecast_is_scored_by_its_own_moments(rng):
     means = np.array([0.6, 9.0])
     shadow = Forecast.univariate(rng.normal(means, 1, (100_000, 2)), means, 1)
-    forecast = censored(shadow, bounded(np.ones(9), floor=0.1))
+    forecast = censored(shadow, published_window(np.ones(9), floor=0.1))
     mean, sd = moments(*(x[0, :, 0].T for x in (forecast.location, forecast.scale, forecast.dof)))
     assert mean[0] == pytest.approx(0.1 + 0.5 * norm.cdf(0.5) + norm.pdf(0.5), abs=0.01)
     assert sd[0] == pytest.approx(forecast.value[..., 0].std())
@@ -65,18 +47,18 @@ def test_a_censored_forecast_is_scored_by_its_own_moments(rng):
 
 def test_shadow_values_lie_beyond_what_the_bound_implies():
     levels = [1, 1, 1, 1, 0.5, 0.25, 0.1, np.nan, 0.2, 3]
-    rows, guess, lower, upper = find_shadows(bounded(levels, "diff", floor=0.25))["x"]
+    rows, guess, lower, upper = find_shadows(published_window(levels, "diff", floor=0.25))["x"]
     assert rows.tolist() == [1, 2] and (lower == -np.inf).all()
     assert upper == pytest.approx([-0.25, 0]) and guess == pytest.approx([-0.25, -0.15])
-    rows, _, lower, upper = find_shadows(bounded(levels, floor=0.2, ceiling=2))["x"]
+    rows, _, lower, upper = find_shadows(published_window(levels, floor=0.2, ceiling=2))["x"]
     assert rows.tolist() == [2, 4, 5] and lower[-1] == 2 and upper.tolist() == [0.2, 0.2, np.inf]
-    assert not find_shadows(bounded(levels, floor=0))
+    assert not find_shadows(published_window(levels, floor=0))
 
 
 @pytest.mark.parametrize(
-    "kind", ["mean", "random_walk", "moving_average", "arima", "markov_switching", "ar_sv"]
+    "kind", ["mean", "random_walk", "moving_average", "arima", "markov_switching", "ar_sv", "ucsv"]
 )
 def test_every_models_paths_respect_a_floor(kind, rng):
     rate = (np.linspace(4, -0.5, 60) + rng.normal(0, 0.4, 60)).clip(0.1)
-    paths = parse_model(kind).fit(bounded(rate, floor=0.1), 8, rng).value
+    paths = parse_model(kind).fit(published_window(rate, floor=0.1), 8, rng).value
     assert paths.min() == 0.1 < paths.max()

@@ -16,6 +16,7 @@ MODELS = {
     "arima": {"max_order": 1},
     "markov_switching": {"order": 1},
     "ar_sv": BRIEF,
+    "ucsv": BRIEF,
     "deep_gp": {"layers": 3, "chains": 2, "particles": 8, "max_particles": 16, "steps": 2},
     "bvar_sv": BRIEF,
     "tree_var": BRIEF | {"trees": 10, "linear": True},
@@ -41,7 +42,7 @@ def test_no_model_looks_ahead_or_remembers_another_origin(tmp_path, rng):
     corrupt.loc["2013Q1":] = rng.uniform(1, 1e4, (8, 3))
     alone = files(Backtest(every_model(tmp_path / "a")).site.study)
     in_a_batch = files(Backtest(every_model(tmp_path / "b", corrupt, first="2012Q3")).site.study)
-    assert len(alone) == 17 and alone.items() < in_a_batch.items()
+    assert len(alone) == 19 and alone.items() < in_a_batch.items()
 
 
 def test_every_file_of_a_run_is_the_same_on_one_core_and_on_two(tmp_path):

@@ -18,6 +18,7 @@ from rollcast.models.markov_switching import MarkovSwitching
 from rollcast.models.naive import Mean, MovingAverage, RandomWalk
 from rollcast.models.python import Python
 from rollcast.models.tree_var import TreeVar
+from rollcast.models.ucsv import Ucsv
 
 _MODELS: list[type[Forecaster]] = [
     Mean,
@@ -26,6 +27,7 @@ _MODELS: list[type[Forecaster]] = [
     Arima,
     MarkovSwitching,
     ArSv,
+    Ucsv,
     DeepGp,
     BvarConjugate,
     BvarSv,

@@ -43,6 +43,11 @@ class Window:
         return self.data[self.targets[0]].to_numpy()
 
     @property
+    def known_y(self) -> Floats:
+        """That series without its missing cells, for scales and starting values."""
+        return self.y[~np.isnan(self.y)]
+
+    @property
     def periods_per_year(self) -> int:
         return periods_per_year(self.data.index)
 

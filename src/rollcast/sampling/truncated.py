@@ -4,11 +4,11 @@ import math
 
 from numpy.random import Generator
 
-from rollcast.sampling.jit import step
+from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.metropolis import accept
 
 
-@step
+@kernel
 def truncated_normal(mean: float, sd: float, lower: float, upper: float, rng: Generator) -> float:
     """Either limit may be infinite. It is exact, and quick however far out the limits lie."""
     low, high = (lower - mean) / sd, (upper - mean) / sd

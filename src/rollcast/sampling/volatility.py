@@ -33,6 +33,7 @@ class VolatilityPrior(NamedTuple):
     # A constant variance is dof * scale / chi^2(dof). As in BART, 90% of this lies below 1.
     constant_dof: float = 3.0
     constant_scale: float = 0.1948
+    random_walk: bool = False  # whether h starts a step from the level, with persistence 1
 
 
 class Volatility(NamedTuple):
@@ -55,7 +56,7 @@ def new_volatility(prior: VolatilityPrior, tails: Tails, free_levels: int) -> Vo
         tails=tails,
         free_levels=free_levels,
         level=np.zeros(series),
-        persistence=np.full(series, 0.8 * prior.stochastic),
+        persistence=np.full(series, 1.0 if prior.random_walk else 0.8 * prior.stochastic),
         shock_sd=np.full(series, 0.3 * prior.stochastic),
         log_variance=np.zeros((series, periods)),
         precision=np.ones((series, periods)),
@@ -71,7 +72,8 @@ def update_volatility(state: Volatility, row: int, shocks: Floats, rng: Generato
     if state.prior.stochastic:
         _draw_log_variances(state, row, shocks, rng)
         _redraw_level_and_scale(state, row, rng)
-        _draw_parameters(state, row, rng)
+        if not state.prior.random_walk:
+            _draw_parameters(state, row, rng)
     elif row < state.free_levels:
         _draw_constant(state, row, shocks, rng)
     ordinary = state.scratch[0]
@@ -117,7 +119,8 @@ def _draw_log_variances(state: Volatility, row: int, shocks: Floats, rng: Genera
         weight[t] = state.mixture.precision[component]
         precision[t], score[t] = weight[t] * sd * sd, weight[t] * sd * (observed[t] - level)
     persistence = state.persistence[row]
-    draw_path(persistence, 1 - persistence**2, precision, score, h, rng)
+    first_precision = 1.0 if state.prior.random_walk else 1 - persistence**2
+    draw_path(persistence, first_precision, precision, score, h, rng)
 
 
 @step

@@ -23,9 +23,9 @@ class ArSv(MarkovChainModel):
     coefficient_sd: PositiveFloat = 0.5
     """The prior sd of the first lag's coefficient. That of lag l is this divided by l."""
     drift: float = Field(0.02, ge=0)
-    """c_t is a random walk whose sd over a year is |N(0, drift^2)| sds of y. 0 keeps it fixed."""
+    """The prior scale of the intercept's wandering in a year, in the series' sds. 0 fixes it."""
     tails: Literal["normal", "student", "outliers"] = "student"
-    """The law of the shocks."""
+    """The law of the shocks. `student` and `outliers` keep a lone spike from widening the bands."""
     persistence_prior: tuple[PositiveFloat, PositiveFloat] = (20.0, 1.5)
     """The Beta prior on (1 + the log variance's persistence) / 2."""
 
@@ -33,12 +33,16 @@ class ArSv(MarkovChainModel):
     def shortest_window(self) -> int:
         return self.lags + 8
 
+    @property
+    def takes_gaps(self) -> bool:
+        return True
+
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
         return Cost(self.likely_sweeps(growth=1) * 0.1e-6 * periods)
 
     def draw_bytes(self, series: int) -> int:
-        return 8 * (self.lags + 8)
+        return 8 * (2 * self.lags + 8)
 
     def new_sampler(self, window: Window, rng: Generator) -> Sampler:
         from rollcast.models.ar_sv.sampler import ArSampler

@@ -7,6 +7,7 @@ from rollcast.models.ar_sv import ArSv
 from rollcast.models.base import Forecast
 from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
+from rollcast.models.latent import recent_values
 from rollcast.models.scales import NEGLIGIBLE_VARIANCE
 from rollcast.sampling.future import named, next_inflation, next_log_variance
 
@@ -16,18 +17,17 @@ def simulate_ar(
 ) -> Forecast:
     """Arrays here are (chain, path, ...), in standardised units."""
     centre, unit, floor = (posterior[name][0] for name in ("centre", "unit", "floor"))
-    past, horizons = information.past(model.lags)[:, posterior["column"][0]], information.horizons
     slopes, intercept, drift, records = (
         model.for_each_path(posterior[name])
         for name in ("slopes", "last_intercept", "drift", "volatility")
     )
-    lagged = np.broadcast_to((past[::-1, 0] - centre) / unit, slopes.shape)
+    lagged = model.for_each_path(recent_values(posterior, information))[..., ::-1]
     volatility = named(records)
     # Without a floor, a t shock has a law of its own, so its inflation need not be taken as given.
     is_student = model.tails == "student" and floor == NEGLIGIBLE_VARIANCE
     dof = volatility["dof"] if is_student else np.full(intercept.shape, np.inf)
     h, steps = volatility["last_log_variance"], []
-    for _ in range(horizons):
+    for _ in range(information.horizons):
         h = next_log_variance(volatility, h, rng)
         variance = floor + np.exp(h) * next_inflation(volatility, model.tails, rng)
         intercept = intercept + drift * rng.standard_normal(h.shape)
