@@ -57,8 +57,9 @@ def pool_weights(run: ScoredRun) -> Named:
     pools = [n for n, pool in run.plan.scoring.pools.items() if pool["weights"] == "performance"]
     rows = run.rows("pool_weights")
     rows = rows[rows["model"].isin(pools)]
-    if not (pooled := list(rows.groupby(["model", "variable"], sort=False))):
+    if rows.empty:
         return
+    pooled = list(rows.groupby(["model", "variable"], sort=False))
     figure, grid = panels(len(pooled), "Pool weights, by origin", columns=1, size=(10, 2.6))
     for axes, ((pool, variable), part) in zip(grid, pooled, strict=True):
         for member, own in part[part["member"].isin(run.models)].groupby("member"):
