@@ -15,17 +15,17 @@ from pydantic import ValidationError
 from rollcast.audit.runs import Run, find_run
 from rollcast.data.frequencies import frequency_of
 from rollcast.data.periods import settle_periods, spell
-from rollcast.errors import InputError
+from rollcast.errors import InputError, some
 from rollcast.evaluation.convergence import diagnose
 from rollcast.evaluation.forecasts import QUANTILES, score_forecast
 from rollcast.evaluation.predictive import predictives
 from rollcast.inputs.checks import Vintage, refuse_constant
 from rollcast.inputs.sample import find_names
-from rollcast.models.base import Forecast
+from rollcast.models.base import Forecast, Model
 from rollcast.models.registry import parse_model
 from rollcast.models.window import Window
 from rollcast.planning.planner import plan_study
-from rollcast.planning.task import checked, random_stream
+from rollcast.planning.task import checked, random_stream, with_known
 from rollcast.store.draws import StoredFit
 from rollcast.study.file import explain
 
@@ -92,6 +92,7 @@ def fit(
     """Fit a model to series that are already transformed, with its chains in parallel.
 
     The draws are those of the current forecast of a study with the same window, names and seed.
+    Horizons count from the last period that all series have, and later values are conditions.
     """
     try:
         model = parse_model({"type": type, **settings})
@@ -103,12 +104,14 @@ def fit(
         raise InputError(f"{type} forecasts one series. Pass one, or name it in targets.")
     if model.grid or model.series or model.window or horizons < 1:
         raise InputError("horizons must be positive; grid, series and window need a study.")
-    frame = frame if model.is_multivariate else frame[names]
-    _check_window(frame, names, model.shortest_window)
-    rng = random_stream(seed, str(frame.index[-1]), None if model.is_multivariate else names[0])
+    window = _window(frame if model.is_multivariate else frame[names], names, model, horizons)
+    origin = window.data.index[-1]
+    rng = random_stream(seed, str(origin), None if model.is_multivariate else names[0])
     with parallel_config("threading", n_jobs=cores):
-        forecast = checked(model.as_current().fit(Window(frame, tuple(names)), horizons, rng))
-    return Fitted(forecast, names, pd.period_range(frame.index[-1] + 1, periods=horizons))
+        forecast = checked(model.as_current().fit(window, horizons, rng))
+    if len(window.edge):
+        forecast = with_known(forecast, window.edge[names].to_numpy())
+    return Fitted(forecast, names, pd.period_range(origin + 1, periods=horizons))
 
 
 def _by_period(data: pd.Series | pd.DataFrame) -> pd.DataFrame:
@@ -119,22 +122,31 @@ def _by_period(data: pd.Series | pd.DataFrame) -> pd.DataFrame:
     periods = settle_periods([label for label in labels if label])
     if periods.has_duplicates:
         raise InputError(f"{periods[periods.duplicated()][0]} is in the data twice. Keep one.")
-    frame = frame.set_axis(periods)
-    present = frame.dropna().index  # a transform leaves its first rows empty
-    if present.empty:
+    return frame.set_axis(periods).reindex(pd.period_range(periods.min(), periods.max()))
+
+
+def _window(frame: pd.DataFrame, targets: list[str], model: Model, horizons: int) -> Window:
+    """Between the first and last period that all series have. Later values are its ragged edge."""
+    complete = frame.dropna().index  # a transform leaves its first rows empty
+    if complete.empty:
         raise InputError("no period has a value of every series.")
-    return frame.reindex(pd.period_range(present.min(), present.max()))
-
-
-def _check_window(frame: pd.DataFrame, targets: list[str], shortest: int) -> None:
-    if len(frame) < shortest:
+    first, last = complete[0], complete[-1]
+    data, edge = frame.loc[first:last], frame.loc[last + 1 : frame.last_valid_index()]
+    if len(complete) < model.shortest_window:
         raise InputError(
-            f"the data is too short: it has {len(frame)} periods, and this model needs {shortest}."
+            f"the data is too short: it has {len(complete)} complete periods, and this model "
+            f"needs {model.shortest_window}."
         )
-    vintage = Vintage("the data", frame, dict.fromkeys(frame, "level"))
-    vintage.refuse_gaps(list(frame), 0, len(frame))
+    if len(edge) > horizons:
+        raise InputError(
+            f"{some(list(edge.columns[edge.iloc[0].isna()]))} ends in {last}, and other series "
+            f"go on to {edge.index[-1]}. Set horizons to at least {len(edge)}, or cut them short."
+        )
+    vintage = Vintage("the data", data, dict.fromkeys(data, "level"))
+    vintage.refuse_faults(list(data), 0, len(data), model.takes_gaps)
     for name in targets:
-        refuse_constant(frame[name].to_numpy(), name, str(frame.index[0]), str(frame.index[-1]))
+        refuse_constant(data[name].to_numpy(), name, str(first), str(last))
+    return Window(data, tuple(targets), edge)
 
 
 def run(study: str | Path, results: str | Path = "results", cores: int | None = None) -> Run:

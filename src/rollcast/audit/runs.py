@@ -64,13 +64,17 @@ class Run:
     def read(self, fit: Fit) -> StoredFit:
         return read_draws(self.study / fit.path, fit.key)
 
-    def draws(self, model: str, origin: str) -> pd.DataFrame:
-        """Of a model or a pool: a row for each chain, draw, variable and horizon."""
+    def draws(self, model: str, origin: str, as_of: int | None = None) -> pd.DataFrame:
+        """Of a model or a pool: a row for each chain, draw, variable and horizon.
+
+        `as_of` chooses one of the study's months, in place of the origin's latest.
+        """
         if model in self.plan.scoring.pools:
-            return pool_draws(
-                self.plan, Outcomes(self.plan, self.vintages), self.read, model, origin
-            )
-        tables = [self.read(fit).as_table().to_pandas() for fit in self._fits(model, origin)]
+            as_of = self._fits(self.plan.scoring.pools[model]["models"][0], origin, as_of)[0].as_of
+            plan = self.plan.by_as_of[as_of]
+            return pool_draws(plan, Outcomes(plan, self.vintages), self.read, model, origin)
+        fits = self._fits(model, origin, as_of)
+        tables = [self.read(fit).as_table().to_pandas() for fit in fits]
         return pd.concat(tables, ignore_index=True)
 
     def posterior(self, model: str, variable: str | None = None) -> dict[str, np.ndarray]:
@@ -86,7 +90,7 @@ class Run:
             raise InputError(f"{chosen[0].describe()} has no stored posterior.")
         return read_posterior(self.study / chosen[0].posterior_path, sha256)
 
-    def _fits(self, model: str, origin: str) -> list[Fit]:
+    def _fits(self, model: str, origin: str, as_of: int | None = None) -> list[Fit]:
         fits = [fit for fit in self.plan.fits if (fit.model, fit.origin) == (model, origin)]
         if not fits:
             known = (
@@ -95,6 +99,9 @@ class Run:
                 else suggest(model, [*self.plan.models, *self.plan.scoring.pools])
             )
             raise InputError(f"there is no fit of {model} at {origin}. {known}")
+        month = as_of or max(fit.as_of for fit in fits)
+        if not (fits := [fit for fit in fits if fit.as_of == month]):
+            raise InputError(f"there is no fit of {model} at {origin} as of month {as_of}.")
         return fits
 
 

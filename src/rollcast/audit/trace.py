@@ -13,7 +13,7 @@ from rollcast.errors import InputError, some
 from rollcast.evaluation.accuracy import common_sample, samples
 from rollcast.planning.plan import WHOLE, Fit, code_path, models_behind, own_file_path
 
-FILTERS = ("model", "origin", "variable", "horizon", "sample")
+FILTERS = ("model", "origin", "variable", "horizon", "sample", "as_of")
 AVERAGES = {"scores", "subsample_scores", "relative_scores", "comparisons", "energy"}
 MOST_LISTED = 12
 
@@ -59,6 +59,8 @@ def _of_figure(run: Run, stem: str) -> dict[str, Any]:
 
 def _select(run: Run, chosen: dict[str, Any], baselines: list[str], scored_only: bool) -> list[Fit]:
     plan, rows = run.plan, run.table("forecasts")
+    if "as_of" in chosen and "as_of" in rows:
+        rows = rows[rows["as_of"] == chosen["as_of"]]
     if scored_only:
         by_sample = dict(samples(common_sample(rows), plan.scoring))
         rows = by_sample[chosen.get("sample", WHOLE)]
@@ -104,20 +106,38 @@ def describe_lineage(found: dict[str, Any]) -> Iterator[str]:
         for fit in fits[:MOST_LISTED]:
             vintage = f" of vintage {fit['vintage']}" if fit["vintage"] else ""
             yield f"  {fit['file']}  trained on {fit['first']} to {fit['last']}{vintage}"
+            yield from _describe_raggedness(fit)
         if len(fits) > MOST_LISTED:
             yield f"  and {len(fits) - MOST_LISTED} more; --json lists all"
 
 
+def _describe_raggedness(fit: dict[str, Any]) -> Iterator[str]:
+    if "as_of" in fit:
+        yield f"    as of month {fit['as_of']} after {fit['origin']}"
+    if gaps := [f"{name} in {some(at)}" for name, at in fit.get("gaps", {}).items()]:
+        yield f"    not published, and treated as unknown: {'; '.join(gaps)}"
+    if ends := [f"{name} to {end}" for name, end in fit.get("known_to", {}).items()]:
+        yield f"    also out: {some(ends, MOST_LISTED)}"
+
+
 def training_values(run: Run, fit: Fit) -> pd.DataFrame:
-    """As published and as transformed. The first rows only feed the transforms."""
-    raw, (transforms, _) = run.vintages[fit.vintage], run.plan.series_of(fit)
-    first, parts = pd.Period(fit.first, run.plan.frequency), []
-    for name, how in transforms.items():
-        published = raw.loc[first - periods_lost(how, raw.index) : fit.last, [name]]
-        values = {
-            "published": published[name],
-            "trained_on": transformed(published, {name: how})[name],
-        }
-        names = {"model": fit.model, "origin": fit.origin, "series": name}
-        parts.append(pd.DataFrame(names | {"period": published.index.astype(str)} | values))
+    """As published and as transformed, to the end of the ragged edge; empty where none was out.
+
+    The first rows only feed the transforms.
+    """
+    task, parts = run.tasks.of(fit), []
+    names: dict[str, Any] = {"model": fit.model, "origin": fit.origin}
+    names |= {"as_of": fit.as_of} if fit.as_of else {}
+    for raw in task.as_published():
+        first = pd.Period(fit.first, run.plan.frequency).asfreq(raw.index.freq, "start")
+        for name in raw:
+            how = run.plan.transforms[name]
+            published = raw.loc[first - periods_lost(how, raw.index) :, [name]]
+            values = {
+                "series": name,
+                "period": published.index.astype(str),
+                "published": published[name].to_numpy(),
+                "trained_on": transformed(published, {name: how})[name].to_numpy(),
+            }
+            parts.append(pd.DataFrame(names | values))
     return pd.concat(parts)

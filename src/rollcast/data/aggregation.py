@@ -39,6 +39,12 @@ def aggregated(values: pd.DataFrame, frequency: str, how: Mapping[str, str]) -> 
     return pd.DataFrame(result, periods, values.columns)
 
 
+def months_a_value(values: pd.Series) -> int:
+    """The length of a series' own periods. Daily and weekly data counts as monthly."""
+    months = values.dropna().index.asfreq("M").asi8
+    return max(_months_apart(np.unique(months)), MONTHS_IN.get(frequency_of(values.index), 1))
+
+
 def _months_apart(months: Integers) -> int:
     """A quarterly series can share a monthly table, with a value in every third row."""
     step = np.gcd.reduce(np.diff(months)) if len(months) > 3 else 1

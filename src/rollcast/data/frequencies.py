@@ -12,3 +12,7 @@ def frequency_of(periods: pd.PeriodIndex) -> str:
 
 def periods_per_year(periods: pd.PeriodIndex) -> int:
     return PER_YEAR[frequency_of(periods)]
+
+
+def months_a_period(frequency: str) -> int:
+    return 12 // PER_YEAR[frequency]

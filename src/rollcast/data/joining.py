@@ -39,6 +39,7 @@ def join_panels(panels: Sequence[Panel]) -> Panel:
         {other: name for panel in panels for other, name in panel.other_names.items()},
         carried=frozenset().union(*(panel.carried for panel in panels)),
         overdue=frozenset().union(*(panel.overdue for panel in panels)),
+        finer={name: table for panel in panels for name, table in panel.finer.items()},
     )
 
 
@@ -53,6 +54,7 @@ def _under_file_name(panel: Panel) -> Panel:
         {other: new for other in panel.other_names if other != old},
         carried=frozenset([new] if panel.carried else []),
         overdue=frozenset([new] if panel.overdue else []),
+        finer={new: panel.finer[old].set_axis([new], axis=1)} if panel.finer else {},
     )
 
 

@@ -31,6 +31,8 @@ class Panel:
     shape: str = ""  # where the file keeps its periods and names
     carried: frozenset[str] = frozenset()  # series that a joined vintage repeats from an earlier
     overdue: frozenset[str] = frozenset()  # those of them whose source has stopped
+    # For each series that was aggregated from finer data, a table that holds those values.
+    finer: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def called(self, name: str) -> "Panel":
         """A lone series also answers to its file's name, since many are just called value."""
@@ -121,7 +123,8 @@ def at_frequency(
         for panel in usable
     ]
     if len(found) == 1:
-        return replace(panels[0], values=frames[0])
+        finer = {} if wanted in found else dict.fromkeys(panels[0].columns, panels[0].values)
+        return replace(panels[0], values=frames[0], finer=panels[0].finer | finer)
     sources = {  # the coarsest comes last, and wins
         series: number
         for number, panel in reversed(list(enumerate(usable)))
@@ -134,6 +137,9 @@ def at_frequency(
         values=side_by_side([frame[of] for frame, of in zip(frames, kept, strict=True) if of]),
         unreadable={
             s: usable[n].unreadable[s] for s, n in sources.items() if s in usable[n].unreadable
+        },
+        finer={
+            s: usable[n].values for s, n in sources.items() if usable[n] is not found.get(wanted)
         },
     )
 

@@ -62,7 +62,7 @@ def in_sample_scores(fitted: pd.DataFrame, data: pd.DataFrame) -> pd.DataFrame:
     actual = known.reindex(pd.MultiIndex.from_frame(fitted[["period", "variable"]])).to_numpy()
     error = np.abs(actual - fitted["mean"])
     crps = gaussian_crps(fitted["mean"].to_numpy(), fitted["sd"].to_numpy(), actual)
-    losses = fitted.assign(rmse=error**2, mae=error, crps=crps)
+    losses = fitted.assign(rmse=error**2, mae=error, crps=crps)[~np.isnan(actual)]
     groups = losses.groupby(["model", "origin", "variable"], sort=False)
     found = groups[SCORES].mean(skipna=False)
     return found.assign(rmse=np.sqrt(found["rmse"]), n=groups.size()).reset_index()

@@ -25,9 +25,29 @@ Tables = dict[str, pd.DataFrame]
 Reader = Callable[[Fit], StoredFit]
 
 
+def collect(plan: Plan, outcomes: Outcomes, read: Reader, origins: Sequence[str]) -> Tables:
+    """The rows of some consecutive origins, for each month of `origins.as_of`."""
+    current, parts = plan.current_fits[0], []
+    for as_of, part in plan.by_as_of.items():
+        newest = current.origin if as_of == current.as_of else None
+        tables = Collector(part, outcomes.of(part), read, newest).tables(origins)
+        parts.append(with_as_of(tables, as_of))
+    return concatenated(parts)
+
+
+def with_as_of(tables: Tables, as_of: int) -> Tables:
+    return {name: table.assign(as_of=as_of) if as_of else table for name, table in tables.items()}
+
+
+def concatenated(parts: list[Tables]) -> Tables:
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {name: pd.concat([part[name] for part in parts if name in part]) for name in names}
+
+
 class Collector:
-    def __init__(self, plan: Plan, outcomes: Outcomes, read: Reader) -> None:
-        self.plan, self.outcomes, self.read = plan, outcomes, read
+    def __init__(self, plan: Plan, outcomes: Outcomes, read: Reader, newest: str | None) -> None:
+        """The plan has one `as_of`. `newest` is the current forecast's origin, if that is in it."""
+        self.plan, self.outcomes, self.read, self.newest = plan, outcomes, read, newest
         self.pieces: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.pools = Pools(plan, outcomes, read)
         # Across variables, an energy score needs one unit for all: the sd in the first window.
@@ -67,7 +87,7 @@ class Collector:
         self.pieces["convergence"].append(names | {"variable": fit.variable or ""} | diagnostics)
         for name, part in table_parts(self.plan, fit, stored.forecast.tables).items():
             self.pieces[name].append(part)
-        is_latest = fit.origin == self.plan.origins[-1]
+        is_latest = fit.origin == self.newest
         with_levels = is_latest or bool(self.plan.scoring.quantities) or self.pools.need_levels
         return predictives(stored, with_levels)
 
@@ -92,9 +112,13 @@ class Collector:
             names = {"model": model, "origin": origin, "vintage": vintage, "variable": variable}
             actual = outcomes.actual(variable, origin)
             naive = gaussian_crps(*outcomes.historical_mean(variable, origin, vintage), actual)
-            last = {"naive_crps": naive, "key": keys.get(outcomes.sources[variable], "")}
+            last: dict[str, Any] = {
+                "naive_crps": naive,
+                "key": keys.get(outcomes.sources[variable], ""),
+            }
+            last["known"] = outcomes.was_known(variable, origin)
             self.pieces["forecasts"].append(names | when | score_forecast(draws, actual) | last)
-            if origin == plan.origins[-1]:
+            if origin == self.newest:
                 for table, row in outlook_rows(plan, variable, origin, draws):
                     self.pieces[table].append(names | row)
         actuals = {name: outcomes.actual(name, origin) for name in targets}
@@ -103,12 +127,15 @@ class Collector:
 
 
 def joined(plan: Plan, shares: list[Tables]) -> Tables:
-    """Model by model, and within that by origin."""
+    """Model by model, and within that by month and origin."""
     order = {label: n for n, label in enumerate([*plan.models, *plan.scoring.pools])}
     tables = {}
-    for name in dict.fromkeys(name for share in shares for name in share):
-        table = pd.concat([share[name] for share in shares if name in share]).sort_values(
-            "model", key=lambda labels: labels.map(order), kind="stable", ignore_index=True
+    for name, unordered in concatenated(shares).items():
+        table = unordered.sort_values(
+            ["model", "as_of"] if plan.fits[0].as_of else ["model"],
+            key=lambda column: column.map(order) if column.name == "model" else column,
+            kind="stable",
+            ignore_index=True,
         )
         tables[name] = table.astype({c: "str" for c in table if _is_mixed(table[c])})
     return tables

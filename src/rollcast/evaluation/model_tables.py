@@ -23,7 +23,7 @@ def table_parts(plan: Plan, fit: Fit, tables: dict[str, pd.DataFrame]) -> dict[s
         columns = {column: table[column].to_numpy() for column in table}
         if is_own:
             name = f"own_{name}" if name.casefold() in TAKEN else name
-            taken = {*names, "data"}
+            taken = {*names, "data", *(["as_of"] if fit.as_of else [])}
             columns = {f"own_{key}" if key in taken else key: x for key, x in columns.items()}
         parts[name] = names | columns
     return parts

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rollcast.evaluation.collect import Collector, Reader, Tables
+from rollcast.evaluation.collect import Reader, Tables, collect
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import summarise
 from rollcast.planning.plan import Plan
@@ -12,7 +12,7 @@ from rollcast.store.tables import write_table
 
 def collect_share(study: Path, plan: Plan, read: Reader, share: int, shares: int) -> Tables:
     first, end = (len(plan.origins) * part // shares for part in (share, share + 1))
-    return Collector(plan, stored_outcomes(study, plan), read).tables(plan.origins[first:end])
+    return collect(plan, stored_outcomes(study, plan), read, plan.origins[first:end])
 
 
 def write_tables(study: Path, plan: Plan, shares: list[Tables], folder: Path) -> None:

@@ -12,7 +12,7 @@ from rollcast.evaluation.accuracy import (
     relative_scores,
     samples,
 )
-from rollcast.evaluation.collect import Collector, Reader, Tables, joined
+from rollcast.evaluation.collect import Reader, Tables, collect, concatenated, joined, with_as_of
 from rollcast.evaluation.comparisons import compare
 from rollcast.evaluation.forecasts import LOSSES, QUANTILES
 from rollcast.evaluation.outcomes import Outcomes
@@ -26,34 +26,54 @@ IN_A_VARIABLES_UNIT |= {"loss_differences"}
 
 
 def evaluate(plan: Plan, outcomes: Outcomes, read: Reader) -> Tables:
-    return summarise(plan, outcomes, [Collector(plan, outcomes, read).tables(plan.origins)])
+    return summarise(plan, outcomes, [collect(plan, outcomes, read, plan.origins)])
 
 
 def summarise(plan: Plan, outcomes: Outcomes, shares: list[Tables]) -> Tables:
     """From what was collected of consecutive shares of the origins."""
     tables = joined(plan, shares)
-    forecasts = tables["forecasts"].dropna(subset="mean")  # an imported file may lack horizons
-    scored = common_sample(forecasts)
-    tables |= _score_tables(plan, scored) | compare(plan, scored, _nested(plan, outcomes, tables))
+    # An imported file may lack horizons.
+    forecasts = tables["forecasts"] = tables["forecasts"].dropna(subset="mean")
+    tables |= concatenated([
+        with_as_of(_averages(plan, outcomes, tables, as_of), as_of)
+        for as_of in plan.by_as_of
+    ])  # fmt: skip
     tables["forecasts"] = forecasts.drop(
         columns=[f"{name}_mc" for name in LOSSES if name != "crps"]
     )
-    latest = forecasts[forecasts["origin"] == plan.origins[-1]]
-    tables["current"] = latest.loc[:, "model" : list(QUANTILES)[-1]]
-    if "energy" in tables:
-        joint = common_sample(tables["energy"], known="energy")
-        tables["energy"] = average(joint, ["model", "over", "variable", "horizon"], ["energy"])
-    if "fitted" in tables and not plan.real_time:
-        data = pd.DataFrame({name: outcomes.history(name) for name in plan.targets})
-        tables["in_sample_scores"] = in_sample_scores(tables["fitted"], data)
-    if "regimes" in tables and plan.scoring.recessions:
-        recessions = plan.scoring.recessions
-        tables["regime_scores"] = regime_scores(tables["regimes"], recessions, plan.frequency)
+    tables["current"] = _current(plan, forecasts)
     units = {variable: unit_of(plan, variable) for variable in plan.variables}
     for name in IN_A_VARIABLES_UNIT & tables.keys():
         tables[name] = tables[name].assign(unit=tables[name]["variable"].map(units).astype("str"))
     settings = pd.DataFrame([model.grid | {"model": label} for label, model in plan.models.items()])
     return {name: _annotated(table, settings, plan.data_kind) for name, table in tables.items()}
+
+
+def _of_month(table: pd.DataFrame, as_of: int) -> pd.DataFrame:
+    return table[table["as_of"] == as_of] if as_of else table
+
+
+def _current(plan: Plan, forecasts: pd.DataFrame) -> pd.DataFrame:
+    fit = plan.current_fits[0]
+    rows = _of_month(forecasts[forecasts["origin"] == fit.origin], fit.as_of)
+    summary = rows.loc[:, "model" : list(QUANTILES)[-1]]
+    return summary.join(rows.filter(["known", "as_of"]))
+
+
+def _averages(plan: Plan, outcomes: Outcomes, all_months: Tables, as_of: int) -> Tables:
+    """Scores and tests, from the rows of one month."""
+    collected = {name: _of_month(table, as_of) for name, table in all_months.items()}
+    scored = common_sample(collected["forecasts"])
+    tables = _score_tables(plan, scored) | compare(plan, scored, _nested(plan, outcomes, collected))
+    if "energy" in collected:
+        joint = common_sample(collected["energy"], known="energy")
+        tables["energy"] = average(joint, ["model", "over", "variable", "horizon"], ["energy"])
+    if "fitted" in collected and not plan.real_time:
+        data = pd.DataFrame({name: outcomes.history(name) for name in plan.targets})
+        tables["in_sample_scores"] = in_sample_scores(collected["fitted"], data)
+    if "regimes" in collected and (recessions := plan.scoring.recessions):
+        tables["regime_scores"] = regime_scores(collected["regimes"], recessions, plan.frequency)
+    return tables
 
 
 def _nested(plan: Plan, outcomes: Outcomes, tables: Tables) -> dict[str, set[str]]:

@@ -1,6 +1,7 @@
 """Refuse training data that no model could use, and name the cell at fault."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from rollcast.arrays import Floats, Integers
 from rollcast.data.frequencies import periods_per_year
 from rollcast.data.transforms import TRANSFORMS, periods_lost
 from rollcast.errors import InputError
+from rollcast.store.snapshots import month_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,16 +23,48 @@ class Vintage:
     transforms: dict[str, str]
     carried: frozenset[str] = frozenset()  # series that are not new in this vintage
     overdue: frozenset[str] = frozenset()  # those of them whose source has stopped
+    # Of each series that was aggregated: the table of its finer values, and its column there.
+    finer: dict[str, tuple[pd.DataFrame, str]] = field(default_factory=dict)
+    months: dict[str, Floats] = field(default_factory=dict)  # of indicators, three to a row
+
+    def as_stored(self) -> pd.DataFrame:
+        """All that fits are made from, as one table."""
+        if not self.months:
+            return self.raw
+        columns = [*self.raw, *(column for name in self.months for column in month_columns(name))]
+        stacked = (months.reshape(len(self.raw), -1) for months in self.months.values())
+        return pd.DataFrame(np.hstack([self.raw, *stacked]), self.raw.index, columns)
 
     @cached_property
     def table(self) -> Floats:
         """As `transformed` gives it, but a transform at a time, which suits hundreds of series."""
-        raw, ways = self.raw.to_numpy(), np.array(list(self.transforms.values()))
+        table = self._transformed(self.raw.to_numpy())
+        return np.where(np.isfinite(table), table, np.nan)
+
+    @cached_property
+    def is_gap(self) -> np.ndarray:
+        """Which cells of `table` are empty since a value inside the series was not published."""
+        raw, (firsts, lasts) = self.raw.to_numpy(), self.ends
+        rows = np.arange(len(raw))[:, None]
+        is_hole = np.isnan(raw) & (rows > firsts) & (rows < lasts)
+        if not is_hole.any():
+            return np.zeros(raw.shape, bool)
+        with_holes, without = (self._transformed(np.where(is_hole, x, 1.0)) for x in (np.nan, 1.0))
+        takes_logs = np.array([TRANSFORMS[how].takes_logs for how in self.transforms.values()])
+        has_no_log = takes_logs & (raw <= 0)
+        return np.asarray(np.isnan(with_holes) & ~np.isnan(without) & ~has_no_log)
+
+    def _transformed(self, raw: Floats) -> Floats:
+        ways = np.array(list(self.transforms.values()))
         table, year = np.empty_like(raw), periods_per_year(self.raw.index)
         with np.errstate(all="ignore"):
             for how in set(self.transforms.values()):
                 table[:, ways == how] = TRANSFORMS[how].apply(raw[:, ways == how], year)
-        return np.where(np.isfinite(table), table, np.nan)
+        return table
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.transforms)}
 
     @cached_property
     def data(self) -> dict[str, Floats]:
@@ -64,16 +98,26 @@ class Vintage:
             raise InputError(f"{self.source} has no values of {', '.join(empty)}.")
         return max(firsts), min(lasts)
 
-    def gaps(self, series: list[str], first: int, last: int) -> dict[str, str]:
+    def last_published(self, series: list[str], row: int) -> int:
+        """The last row, up to this one, in which all the series have a value; or else -1."""
+        row = min(row, *(self._spans[name][1] for name in series))
+        while row >= 0 and any(math.isnan(self.published[name][row]) for name in series):
+            row -= 1
+        return row
+
+    def faults(self, series: list[str], first: int, last: int, takes_gaps: bool) -> dict[str, str]:
         """What is wrong with each series that lacks a value in these rows."""
         faults = {}
         for name in series:
-            if (absent := np.isnan(self.data[name][first : last + 1])).any():
-                faults[name] = self._fault(name, self.raw.index[first + absent.argmax()])
+            is_faulty = np.isnan(self.data[name][first : last + 1])
+            if takes_gaps and is_faulty.any():
+                is_faulty &= ~self.is_gap[first : last + 1, self.columns[name]]
+            if is_faulty.any():
+                faults[name] = self._fault(name, self.raw.index[first + is_faulty.argmax()])
         return faults
 
-    def refuse_gaps(self, series: list[str], first: int, last: int) -> None:
-        if faults := self.gaps(series, first, last):
+    def refuse_faults(self, series: list[str], first: int, last: int, takes_gaps: bool) -> None:
+        if faults := self.faults(series, first, last, takes_gaps):
             raise InputError(f"{self.source}: {' '.join(faults.values())}")
 
     def _fault(self, name: str, period: pd.Period) -> str:
@@ -90,11 +134,11 @@ class Vintage:
         if period < (first := published.first_valid_index() + lost):
             return f"{name} has no {how} before {first}. Set data.start to that or later."
         gap = needed.index[needed.isna()][-1]
-        return f"{name} has a gap in {gap}. Fill it in, or keep the study's periods clear of it."
+        return f"{name} has a gap in {gap}, which this model cannot take."
 
 
 def refuse_constant(window: Floats, name: str, first: str, last: str) -> None:
-    low, high = window.min(), window.max()
+    low, high = np.nanmin(window), np.nanmax(window)
     if high - low <= 1e-10 * abs(high):  # as a trend's growth is, but for rounding
         raise InputError(
             f"{name} is constant from {first} to {last}, so it has no variance to estimate. "

@@ -30,12 +30,14 @@ class Scope(NamedTuple):
     targets: set[str]  # in lower case. None are listed if all series are targets.
     opening: list[str]  # the vintages of the first origin that has any
     training: list[str]  # vintages that may be trained on. Later ones only give outcomes.
+    takes_gaps: bool  # whether every model does
 
 
 def incomplete(vintages: dict[str, Vintage], scope: Scope) -> dict[str, str]:
     """Series that the first window lacks in part, or that a later vintage breaks, with the reason.
 
-    A later vintage may have a ragged edge, or each new one would change the study's series.
+    A later vintage may have a ragged edge, and gaps after the first origin if the models take
+    them, or each new one would change the study's series.
     """
     earliest, year = next(iter(vintages.values())), periods_per_year(scope.periods)
     names = np.array(list(earliest.transforms), dtype=object)
@@ -47,7 +49,10 @@ def incomplete(vintages: dict[str, Vintage], scope: Scope) -> dict[str, str]:
     for vintage in [vintages[label] for label in scope.training if label != REVISED]:
         firsts, lasts = vintage.ends
         inside = (rows >= max(start, np.median(firsts) + lost)) & (rows <= lasts)
-        is_broken |= (np.isnan(vintage.table) & inside).any(axis=0)
+        is_faulty = np.isnan(vintage.table) & inside
+        if scope.takes_gaps:
+            is_faulty &= ~(vintage.is_gap & (rows > scope.first_origin))
+        is_broken |= is_faulty.any(axis=0)
         is_broken |= lasts < np.median(lasts) - year
     window = _first_window(vintages, scope)[start:]
     return (

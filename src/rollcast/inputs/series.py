@@ -31,11 +31,17 @@ def select_series(data: Data, panels: Vintages, scope: Scope) -> Selection:
     asked = _as_asked(data, earliest) if is_listed else _in_file(data, panels)
     found = {label: _locate(data, panel, list(asked), label) for label, panel in panels.items()}
     lacking = _lacking(list(asked), panels, found, scope)
+    if is_listed:
+        lacking = {
+            name: labels
+            for name, labels in lacking.items()
+            if not _is_later_indicator(name, labels, panels, found, scope)
+        }
     if lacking and is_listed:
         faults = [_fault(name, labels, panels, found) for name, labels in lacking.items()]
         raise InputError(f"data.series: {' '.join(faults)}")
     asked = {name: how for name, how in asked.items() if name not in lacking}
-    transforms, dropped = _resolve(asked, earliest, next(iter(found.values()))), {}
+    transforms, dropped = _resolve(asked, panels, found), {}
     if not is_listed:
         dropped = dict.fromkeys(lacking, complete.ABSENT)
         dropped |= complete.incomplete(_vintages(panels, found, transforms, scope.periods), scope)
@@ -103,6 +109,17 @@ def _lacking(
     return lacking
 
 
+def _is_later_indicator(
+    name: str, lacking: list[str], panels: Vintages, found: Columns, scope: Scope
+) -> bool:
+    """Whether it is a finer series and no target, which only the early vintages are without."""
+    having = [label for label in panels if name in found[label]]
+    if not having or not scope.targets or name.casefold() in scope.targets:
+        return False
+    is_early = set(lacking) <= set(list(panels)[: list(panels).index(having[0])])
+    return is_early and found[having[0]][name] in panels[having[0]].finer
+
+
 def _newcomers(data: Data, panels: Vintages, found: Columns) -> list[str]:
     known = {column for columns in found.values() for column in columns.values()}
     names = {name: None for panel in panels.values() for name in panel.columns}
@@ -122,9 +139,10 @@ def _span(labels: list[str]) -> str:
     return f"{count(len(labels), 'vintage')}, {' to '.join(dict.fromkeys([labels[0], labels[-1]]))}"
 
 
-def _resolve(asked: dict[str, str], earliest: Panel, columns: dict[str, str]) -> dict[str, str]:
+def _resolve(asked: dict[str, str], panels: Vintages, found: Columns) -> dict[str, str]:
     transforms, faults = {}, defaultdict[str, list[str]](list)
     for name, how in asked.items():
+        earliest, columns = next((panels[at], found[at]) for at in panels if name in found[at])
         try:
             transforms[name] = resolve_transform(how, earliest.codes.get(columns[name]))
         except InputError as error:
@@ -157,7 +175,12 @@ def _vintages(
             frozenset(name for name, at in zip(transforms, columns, strict=True) if at in listed)
             for listed in (panel.carried, panel.overdue)
         )
-        vintages[label] = Vintage(panel.name, raw, transforms, carried, overdue)
+        finer = {
+            name: (panel.finer[at], at)
+            for name, at in zip(transforms, columns, strict=True)
+            if at in panel.finer
+        }
+        vintages[label] = Vintage(panel.name, raw, transforms, carried, overdue, finer)
     return vintages
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from rollcast.data import downloads
 from rollcast.data.archives import VintageReader
 from rollcast.data.cells import read_content
+from rollcast.data.frequencies import FREQUENCY_NAMES, frequency_of, periods_per_year
 from rollcast.data.joining import join_as_of, join_panels
 from rollcast.data.options import Reading
 from rollcast.data.panel import Panel, at_frequency, sample_file
@@ -45,19 +46,23 @@ class Sources:
         """A file at the highest frequency that it has, which may be daily."""
         return _read(self.get(location), location, Reading())[-1]
 
-    def vintages(self, data: Data) -> Vintages:
-        """The study's data by vintage, oldest first."""
+    def vintages(self, data: Data, targets: list[str]) -> Vintages:
+        """The study's data by vintage, oldest first, at the frequency of its targets."""
         how: dict[str, str] = {
             spelling: series.aggregate
             for name, series in data.each_series().items()
             for spelling in (spellings(data, name) if data.vintages else [name])
             if spelling == name or spelling not in data.series
         }
-        if not data.vintages:
-            return {REVISED: join_panels(self._revised(data, how))}
-        return join_as_of(
-            [found for at in data.vintages for found in self._real_time(at, data, how)]
-        )
+        if data.vintages:
+            sources = [found for at in data.vintages for found in self._real_time(at, data, how)]
+        else:
+            sources = [{REVISED: panel} for panel in self._revised(data, how)]
+        names = [other for name in targets or data.each_series() for other in spellings(data, name)]
+        sources = _at_one_frequency(sources, names, how)
+        if data.vintages:
+            return join_as_of(sources)
+        return {REVISED: join_panels([source[REVISED] for source in sources])}
 
     def _revised(self, data: Data, how: dict[str, str]) -> list[Panel]:
         locations = [*data.path, *map(downloads.fred_address, data.fred)]
@@ -87,6 +92,22 @@ class Sources:
             raise InputError(f"{name}: there is no such file in {self.folder.resolve()}.")
         self.records.append({"name": name, "sha256": file_digest(path)})
         return path
+
+
+def _at_one_frequency(
+    sources: list[Vintages], targets: list[str], how: dict[str, str]
+) -> list[Vintages]:
+    """That of the coarsest source that holds a target."""
+    newest = [source[max(source)] for source in sources]
+    if len({frequency_of(panel.values.index) for panel in newest}) == 1:
+        return sources
+    of_targets = [panel for panel in newest if any(map(panel.look_up, targets))] or newest
+    coarsest = min((panel.values.index for panel in of_targets), key=periods_per_year)
+    frequency = FREQUENCY_NAMES[frequency_of(coarsest)]
+    return [
+        {label: at_frequency([panel], frequency, how) for label, panel in source.items()}
+        for source in sources
+    ]
 
 
 def _read(path: Path, called: str, reading: Reading) -> list[Panel]:

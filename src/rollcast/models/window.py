@@ -35,6 +35,7 @@ class Window:
     # Without them, the data is taken to be as published.
     published: pd.DataFrame = field(default_factory=pd.DataFrame)
     transforms: dict[str, str] = field(default_factory=dict)
+    monthly_published: pd.DataFrame = field(default_factory=pd.DataFrame)  # behind `monthly`
     bounds: dict[str, Bounds] = field(default_factory=dict)  # of the series that have any
 
     @property

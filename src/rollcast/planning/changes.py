@@ -7,6 +7,7 @@ import pandas as pd
 
 from rollcast.errors import count, some
 from rollcast.planning.plan import Fit, Plan
+from rollcast.store.snapshots import month_columns
 
 Vintages = dict[str, pd.DataFrame]
 UPGRADE = "an upgrade"
@@ -22,7 +23,8 @@ class Changes:
         edited_files: dict[str, list[str]] | None = None,  # by model, since the old plan
     ) -> None:
         self.old, self.new, self.edited_files = old, new, edited_files or {}
-        self.old_fits = {(fit.model, fit.origin, fit.variable): fit for fit in old.fits}
+        self.old_fits = {_place(fit): fit for fit in old.fits}
+        self.old_vintages = set(old_data)
         self.revisions = {
             label: _revisions(old_data[label], raw)
             for label, raw in new_data.items()
@@ -33,10 +35,13 @@ class Changes:
         """Why the old run does not supply a fit."""
         if fit.model not in self.old.models:
             return "new model"
-        before = self.old_fits.get((fit.model, fit.origin, fit.variable))
+        before = self.old_fits.get(_place(fit))
         if before is None:
-            is_new = fit.origin not in self.old.origins
-            return "new origin" if is_new else "not in the last run"
+            if fit.vintage and fit.as_of and fit.vintage not in self.old_vintages:
+                return f"new vintage {fit.vintage}"
+            if fit.origin not in self.old.origins:
+                return "new origin"
+            return "new month" if fit.as_of else "not in the last run"
         if before.key == fit.key:
             return "not finished, or its file is gone"
         if before.is_current != fit.is_current:
@@ -64,11 +69,16 @@ class Changes:
             return "another vintage"
         if (fit.first, fit.last) != (before.first, before.last):
             return "the window changed"
+        if (self.old.delays, self.old.bounds) != (self.new.delays, self.new.bounds):
+            return "a series' delay, floor or ceiling changed"
+        series |= {column: "" for name in series for column in month_columns(name)}
         revised = {
             name: periods[0]
             for name, periods in self.revisions.get(fit.vintage, {}).items()
             if name in series and periods[0] <= fit.last
         }
+        if not revised and (fit.edge or before.edge or self.new.models[fit.model].indicators):
+            return "the ragged edge changed"
         if not revised:
             return "its file or the order of its series changed"
         return f"{some(list(revised))} revised from {min(revised.values())}"
@@ -119,12 +129,18 @@ class Changes:
         found = self._shared(plan) | scoring | {"start": plan.start, "targets": plan.targets}
         found["origins"] = f"{len(plan.origins)} from {plan.origins[0]} to {plan.origins[-1]}"
         found |= {f"series {name}": how for name, how in plan.transforms.items()}
+        found |= {f"delay of {name}": delay for name, delay in plan.delays.items()}
+        found |= {f"bounds of {name}": bounds for name, bounds in plan.bounds.items()}
         for label, model in plan.models.items():
             found[f"model {label}"] = model.settings["type"]
             if label in self.old.models and label in self.new.models:
                 own = model.settings | {"window": model.window, "series": model.series}
                 found |= {f"{label}.{name}": value for name, value in own.items()}
         return found
+
+
+def _place(fit: Fit) -> tuple[str, str, int, str | None]:
+    return fit.model, fit.origin, fit.as_of, fit.variable
 
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

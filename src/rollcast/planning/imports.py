@@ -45,7 +45,7 @@ def import_fits(
         raise InputError(f"{model.path} repeats a forecast. Number draws in a column named draw.")
     cells, fits = pd.MultiIndex.from_product([planned.targets, range(1, horizons + 1)]), {}
     for origin, part in rows.groupby("origin"):
-        period, date = str(sample.periods[origin]), sample.origins[origin]
+        period = str(sample.periods[origin])
         table = part.pivot(index="draw", columns=["variable", "horizon"], values="value")
         if table.isna().any(axis=None):
             raise InputError(f"{model.path}: at {period}, some draws lack a horizon or variable.")
@@ -55,9 +55,11 @@ def import_fits(
         unknown = np.full_like(value, np.nan), np.full_like(value, np.inf)
         # Conversions differ in the last bit between CPUs, so their result is hashed rounded.
         numbers = (np.nan_to_num(x, nan=np.inf).tobytes() for x in (given, value.astype("f4")))
-        fit = Fit(label, period, "", "", period, period, date, None)
         digest = hashlib.sha256(b"".join(numbers)).hexdigest()
-        fits[fit] = Imports(Forecast(value, value, *unknown), digest)
+        for date in [date for date in sample.dates if date.origin == origin]:
+            fit = Fit(label, period, "", "", period, period, date.vintage, None)
+            fit = fit._replace(as_of=date.as_of, sees_all=date.sees_all)
+            fits[fit] = Imports(Forecast(value, value, *unknown), digest)
     return fits
 
 

@@ -8,8 +8,10 @@ import pandas as pd
 from rollcast.arrays import Floats
 from rollcast.data.transforms import periods_lost
 from rollcast.fingerprint import digest
+from rollcast.inputs.delays import Delays
 from rollcast.planning.plan import KEY_LENGTH, Fit, Plan
-from rollcast.planning.task import Recipe, Task, levels_kept
+from rollcast.planning.task import EARLIER_MONTHS, Recipe, Task, levels_kept
+from rollcast.store.snapshots import month_columns
 
 
 class Tasks:
@@ -21,22 +23,39 @@ class Tasks:
         self.padding = levels_kept(plan.frequency)
         self.rows = {label: row + self.padding for row, label in enumerate(periods.astype(str))}
         self.lost = {name: periods_lost(how, periods) for name, how in plan.transforms.items()}
+        self.delays = Delays(plan.frequency, plan.delays, plan.own_months)
         self._columns, self._recipe = cache(self._padded_columns), cache(self._new_recipe)
 
     def of(self, fit: Fit) -> Task:
         recipe = self._recipe(fit.model, fit.variable, fit.is_current)
-        columns, first, end = (
-            self._columns(fit.vintage),
-            self.rows[fit.first],
-            self.rows[fit.last] + 1,
-        )
-        published = {}
+        columns, indicators = self._columns(fit.vintage), self.plan.models[fit.model].indicators
+        origin, first, last = self.rows[fit.origin], self.rows[fit.first], self.rows[fit.last]
+        published, end = {}, last + fit.edge + 1
         for name, _ in recipe.transforms:
-            start = first - self.lost[name]
             if name in recipe.targets:
-                start = min(start, end - self.padding)
-            published[name] = columns[name][start:end]
-        return Task(recipe, fit.origin, fit.first, fit.last, fit.vintage, published)
+                start = min(first - self.lost[name], min(last, origin) + 1 - self.padding)
+            elif name in indicators:
+                continue
+            else:
+                start = first - self.lost[name]
+            values = published[name] = columns[name][start:end]
+            if fit.edge and not fit.sees_all:
+                out = self.padding + self.delays.rows_out(name, origin - self.padding, fit.as_of)
+                published[name] = np.where(np.arange(start, end) < out, values, np.nan)
+        months = {name: self._months(name, fit) for name in indicators}
+        dates = fit.origin, fit.first, fit.last, fit.vintage
+        return Task(recipe, *dates, published, fit.as_of, fit.edge, months)
+
+    def _months(self, name: str, fit: Fit) -> Floats:
+        """From a little before the window to the last that is out."""
+        columns, origin = self._columns(fit.vintage), self.rows[fit.origin]
+        months = np.column_stack([columns[column] for column in month_columns(name)]).ravel()
+        end = 3 * (origin + self.plan.horizons + 1)
+        if not fit.sees_all:
+            out = self.delays.months_out(name, origin - self.padding, fit.as_of)
+            end = min(end, 3 * self.padding + out)
+        months = months[3 * self.rows[fit.first] - EARLIER_MONTHS : end]
+        return months[: np.flatnonzero(~np.isnan(months)).max(initial=-1) + 1]
 
     def keyed(self, fit: Fit, besides: object = None) -> Fit:
         """`besides` is whatever else went into it: a user's files, or imported forecasts."""

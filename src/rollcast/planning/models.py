@@ -46,6 +46,7 @@ def plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
         current_effort=round(current_cost.seconds / cost.seconds, 2),
         tables={name: table._asdict() for name, table in model.tables().items()},
         own_code=own_code(model),
+        indicators=[name for name in series if name in sample.indicators and model.takes_months],
     )
 
 

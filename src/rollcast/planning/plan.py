@@ -22,11 +22,13 @@ class Fit(NamedTuple):
     key: str  # covers everything that determines its draws
     inputs: str  # covers all of that but code and libraries
     first: str  # period of the window
-    last: str  # period of the window: the origin, unless a vintage ends early
+    last: str  # period of the window: the last that was out for all of its series
     vintage: str  # empty for revised data
     variable: str | None  # the one series of a univariate fit
     is_current: bool = False  # whether it has its model's settings for the current forecast
     as_of: int = 0  # months after the origin, to whose end it knows what was public; 0 if unstated
+    sees_all: bool = False  # of its vintage. If not, the series' delays say how much.
+    edge: int = 0  # periods after `last` up to which some of its series were out
 
     @property
     def file_name(self) -> str:
@@ -50,7 +52,9 @@ class Fit(NamedTuple):
         return f"logs/{self.model}/{self.origin}-{self.key}.log"
 
     def describe(self) -> str:
-        return f"{self.model}{f' for {self.variable}' if self.variable else ''} at {self.origin}"
+        what = f"{self.model} for {self.variable}" if self.variable else self.model
+        when = f"{self.origin}, month {self.as_of}" if self.as_of else self.origin
+        return f"{what} at {when}"
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ class PlannedModel:
     tables: dict[str, Any] = field(default_factory=dict)  # what each holds, and its columns
     own_code: str = ""  # for a user's model, a digest of its function's file
     own_files: dict[str, str] = field(default_factory=dict)  # digests of the others that it read
+    indicators: list[str] = field(default_factory=list)  # its series that it sees month by month
 
     @property
     def is_imported(self) -> bool:
@@ -131,6 +136,8 @@ class Plan:
     labels: dict[str, str] = field(default_factory=dict)  # of the series that have one
     units: dict[str, str] = field(default_factory=dict)  # as published, where the study says
     bounds: dict[str, dict[str, float]] = field(default_factory=dict)  # floor, ceiling or both
+    delays: dict[str, int] = field(default_factory=dict)  # of the series that state one
+    own_months: dict[str, int] = field(default_factory=dict)  # a period of each finer series
     format: int = RUN_FORMAT
 
     def to_json(self) -> str:
@@ -189,6 +196,12 @@ class Plan:
         """Those of the current forecast: at the last origin, with the newest data."""
         newest = max((fit.origin, fit.as_of) for fit in self.fits)
         return [fit for fit in self.fits if (fit.origin, fit.as_of) == newest]
+
+    @cached_property
+    def by_as_of(self) -> dict[int, Self]:
+        """A plan for each month of `origins.as_of`, since each is scored on its own."""
+        months = sorted({fit.as_of for fit in self.fits})
+        return {m: replace(self, fits=[fit for fit in self.fits if fit.as_of == m]) for m in months}
 
     @property
     def real_time(self) -> bool:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from rollcast.data.frequencies import frequency_of
-from rollcast.data.vintages import REVISED
-from rollcast.errors import InputError, about, some
+from rollcast.errors import InputError, about
+from rollcast.inputs.coverage import coverage_notes
 from rollcast.inputs.sample import Sample, select_sample
 from rollcast.inputs.sources import Sources, When
 from rollcast.models.base import Forecast, Model
@@ -47,7 +47,7 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
     sources = Sources(path.parent, results, download)
     with about(path):
         variants = expand_grids(study.models, path.parent)
-        sample = select_sample(study, sources.vintages(study.data))
+        sample = select_sample(study, sources.vintages(study.data, study.targets))
         _refuse_too_many_fits(variants, sample)
         models, fits, imported = {}, list[Fit](), dict[Fit, Imports]()
         for label, variant in variants.items():
@@ -55,15 +55,15 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
                 model = variant.model
                 planned = models[label] = plan_model(variant, study, sample)
                 if isinstance(model, Model):
-                    fits += plan_fits(label, model, planned, sample)
+                    fits += plan_fits(label, model, planned, sample, study.horizons)
                 elif isinstance(model, Imported):
                     file = sources.get(model.path)
                     found = import_fits(label, model, planned, file, sample, study.horizons)
                     fits, imported = [*fits, *found], imported | found
-        _refuse_gaps_in_outcomes(sample)
+        _refuse_faults_in_outcomes(sample)
         scoring = plan_scoring(study, sample, variants, models, sources)
-        vintages = {label: vintage.raw for label, vintage in sample.vintages.items()}
-        notes = sample.notes + _vintage_notes(sample) + sources.notes
+        vintages = {label: vintage.as_stored() for label, vintage in sample.vintages.items()}
+        notes = sample.notes + coverage_notes(sample) + sources.notes
         libraries = {name for model in models.values() for name in model.libraries}
         plan = Plan(
             name=study.name,
@@ -86,6 +86,8 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
             labels={name: series.label for name, series in sample.settings.items() if series.label},
             units={name: series.unit for name, series in sample.settings.items() if series.unit},
             bounds=_bounds(sample),
+            delays=sample.delays.stated,
+            own_months=sample.delays.own_months,
         )
         tasks = Tasks(plan, vintages)
         keyed = {f: tasks.keyed(f, imported[f].digest if f in imported else None) for f in fits}
@@ -114,30 +116,13 @@ def _refuse_too_many_fits(variants: dict[str, Variant], sample: Sample) -> None:
         fits_each_target = isinstance(model, Model) and not model.is_multivariate
         targets = min(len(sample.targets), len(model.series or sample.targets))
         at_an_origin += targets if fits_each_target else 1
-    if at_an_origin * len(sample.origins) > MAX_FITS:
+    if at_an_origin * len(sample.dates) > MAX_FITS:
         raise InputError(f"it has over {MAX_FITS:,} fits. Split it into several studies.")
 
 
-def _refuse_gaps_in_outcomes(sample: Sample) -> None:
-    """One would silently shrink the sample that is scored."""
+def _refuse_faults_in_outcomes(sample: Sample) -> None:
+    """Such as a value that has no logarithm. One that was never published is only left out."""
     latest = list(sample.vintages.values())[-1]
     for target in sample.targets:
-        latest.refuse_gaps([target], min(sample.origins) + 1, latest.span([target])[1])
-
-
-def _vintage_notes(sample: Sample) -> list[str]:
-    series = list(sample.transforms)
-    spans = {
-        date: (origin, *sample.vintages[date].span(series))
-        for origin, date in sample.origins.items()
-        if date != REVISED
-    }
-    notes = {
-        "start late, so their windows are shorter": [
-            date for date, (_, first, _) in spans.items() if first > sample.start
-        ],
-        "end early, so their fits forecast the missing periods too": [
-            date for date, (origin, _, last) in spans.items() if last < origin
-        ],
-    }
-    return [f"Some vintages {what}: {some(dates)}." for what, dates in notes.items() if dates]
+        rows = min(sample.origins) + 1, latest.span([target])[1]
+        latest.refuse_faults([target], *rows, takes_gaps=True)

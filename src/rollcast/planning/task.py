@@ -1,7 +1,7 @@
 """All that one fit is handed, which is what its key hashes; and what it does with that."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,8 @@ from rollcast.models.base import Forecast, Model
 from rollcast.models.window import Bounds, Window
 from rollcast.store.draws import write_draws
 from rollcast.store.posteriors import write_posterior
+
+EARLIER_MONTHS = 12  # of an indicator, before the window: as many as any transform uses up
 
 
 @dataclass(frozen=True)
@@ -42,26 +44,46 @@ class Task(NamedTuple):
     recipe: Recipe
     origin: str
     first: str  # period of the window
-    last: str  # period of the window: the origin, unless a vintage ends early
+    last: str  # period of the window: the last that was out for all of its series
     vintage: str
-    published: dict[str, Floats]  # each series' values up to `last`, as far back as they are used
+    # Each series' values to the end of the edge, as far back as they are used; NaN if not out.
+    published: dict[str, Floats]
+    as_of: int
+    edge: int  # periods after `last`
+    months: dict[str, Floats]  # of each indicator, from EARLIER_MONTHS before `first`
 
     def digest(self) -> str:
         """Of published values, since logarithms differ in the last bit between CPUs."""
         names = [self.recipe.digest, self.origin, self.first, self.last, self.vintage]
-        running = hashlib.sha256(" ".join(names).encode())
-        for values in self.published.values():
+        lengths = [f"{name}:{months.size}" for name, months in self.months.items()]
+        running = hashlib.sha256(" ".join([*names, f"{self.as_of}+{self.edge}", *lengths]).encode())
+        for values in [*self.published.values(), *self.months.values()]:
             running.update(values.data)
         return running.hexdigest()
 
+    @property
+    def steps(self) -> int:
+        """The periods from the window's end to the last horizon."""
+        return self._short_of_origin() + self.recipe.horizons
+
     def forecast(self, model: Model) -> Forecast:
         rng = random_stream(self.recipe.seed, self.origin, self.recipe.variable)
-        return checked(model.fit(self.window(), self._unseen() + self.recipe.horizons, rng))
+        return self.completed(checked(model.fit(self.window(), self.steps, rng)))
+
+    def completed(self, forecast: Forecast) -> Forecast:
+        """Paths through `steps` as they are stored: from horizon 1 at the latest, and holding each
+        value that was out."""
+        trained_on = max(-self._short_of_origin(), 0)
+        if not trained_on + self.edge:
+            return forecast
+        values = self._transformed(self._published())[self.recipe.targets].to_numpy()
+        return with_known(forecast, values[-trained_on - self.edge :], trained_on)
 
     def store(self, forecast: Forecast, draws: Path, posterior: Path, made: dict[str, Any]) -> None:
         """`made` says by what code and where. Nothing says when, so a refit has the same bytes."""
         recipe, kept = self.recipe, levels_kept(self.recipe.frequency)
-        recent = {name: self.published[name][-kept:].tolist() for name in recipe.targets}
+        later = self.edge + max(-self._short_of_origin(), 0)  # than where the stored paths start
+        recent = {n: self.published[n][-kept - later :][:kept].tolist() for n in recipe.targets}
         lineage = made | {
             "origin": self.origin,
             "first": self.first,
@@ -69,7 +91,7 @@ class Task(NamedTuple):
             "vintage": self.vintage,
             "variable": recipe.variable,
             "frequency": recipe.frequency,
-            "first_horizon": 1 - self._unseen(),
+            "first_horizon": 1 - max(self._short_of_origin(), 0),
             "transforms": dict(recipe.transforms),
             "targets": recipe.targets,
             "last_levels": {
@@ -80,30 +102,94 @@ class Task(NamedTuple):
             "seed": recipe.seed,
             "own_files": forecast.own_files,
         }
+        if self.as_of:
+            lineage["as_of"] = self.as_of
+        lineage |= self._raggedness()
         if forecast.posterior:  # first, since the draw file is the sign that the fit is done
             lineage["posterior"] = write_posterior(posterior, forecast.posterior)
         write_draws(draws, forecast, lineage)
 
     def window(self) -> Window:
-        rows = max(map(len, self.published.values()))
-        values = np.full((rows, len(self.published)), np.nan)
-        for column, series in enumerate(self.published.values()):
-            values[-series.size :, column] = series
-        periods = pd.period_range(end=self.last, periods=rows, freq=self.recipe.frequency)
-        raw = pd.DataFrame(values, periods, list(self.published))
-        data = transformed(raw, dict(self.recipe.transforms)).loc[self.first :]
+        raw = self._published()
+        data = self._transformed(raw).loc[self.first :]
+        months = self._published_months() if self.months else pd.DataFrame()
         return Window(
-            data,
+            data.iloc[: len(data) - self.edge],
             tuple(self.recipe.targets),
+            edge=data.iloc[len(data) - self.edge :],
+            monthly=self._transformed(months).iloc[EARLIER_MONTHS:] if self.months else months,
+            monthly_published=months,
             published=raw,
             transforms=dict(self.recipe.transforms),
             bounds={name: Bounds(**stated) for name, stated in self.recipe.bounds.items()},
         )
 
-    def _unseen(self) -> int:
-        """Periods up to the origin that its vintage lacks."""
+    def as_published(self) -> list[pd.DataFrame]:
+        """By period; and then by month, if it has indicators."""
+        return [self._published(), *([self._published_months()] if self.months else [])]
+
+    def _published(self) -> pd.DataFrame:
+        rows = max(map(len, self.published.values()))
+        values = np.full((rows, len(self.published)), np.nan)
+        for column, series in enumerate(self.published.values()):
+            values[-series.size :, column] = series
+        end = pd.Period(self.last, self.recipe.frequency) + self.edge
+        return pd.DataFrame(values, pd.period_range(end=end, periods=rows), list(self.published))
+
+    def _published_months(self) -> pd.DataFrame:
+        first, last = (pd.Period(end, self.recipe.frequency) for end in (self.first, self.last))
+        rows = max(EARLIER_MONTHS + 3 * ((last - first).n + 1), *map(len, self.months.values()))
+        values = np.full((rows, len(self.months)), np.nan)
+        for column, series in enumerate(self.months.values()):
+            values[: series.size, column] = series
+        months = pd.period_range(first.asfreq("M", "start") - EARLIER_MONTHS, periods=rows)
+        return pd.DataFrame(values, months, list(self.months))
+
+    def _transformed(self, raw: pd.DataFrame) -> pd.DataFrame:
+        return transformed(raw, {name: how for name, how in self.recipe.transforms if name in raw})
+
+    def _raggedness(self) -> dict[str, dict[str, Any]]:
+        """For the record: each series' gaps, and its last period if that is not the window's."""
+        is_whole = not any(np.isnan(values.sum()) for values in self.published.values())
+        if is_whole and not self.edge and not self.months:
+            return {}
+        gaps, ends = {}, {}
+        for raw in self.as_published():
+            for name, has_value in zip(raw, raw.notna().to_numpy().T, strict=True):
+                rows = np.flatnonzero(has_value)
+                if not rows.size:
+                    continue
+                if holes := np.setdiff1d(np.arange(rows[0], rows[-1]), rows).tolist():
+                    gaps[name] = raw.index[holes].astype(str).tolist()
+                if (end := str(raw.index[rows[-1]])) != self.last:
+                    ends[name] = end
+        return {name: found for name, found in [("gaps", gaps), ("known_to", ends)] if found}
+
+    def _short_of_origin(self) -> int:
+        """Periods from the window's end to the origin. Negative if later ones were out."""
         origin, last = (pd.Period(end, self.recipe.frequency) for end in (self.origin, self.last))
         return int((origin - last).n)
+
+
+def with_known(forecast: Forecast, known: Floats, earlier: int = 0) -> Forecast:
+    """Paths that start `earlier` periods sooner, and hold `known`, (period, target), in their first
+    periods. It is NaN where nothing is known."""
+    padding = [(0, 0), (0, 0), (0, 0), (earlier, 0)]
+    cells = np.full((known.shape[1], earlier + forecast.value.shape[-1]), np.nan)
+    cells[:, : len(known)] = known.T
+    is_fixed = ~np.isnan(cells)
+    is_fixed[:, :earlier] = True  # a gap among these stays empty
+
+    def fixed(draws: Floats, value: Floats | float) -> Floats:
+        return np.where(is_fixed, value, np.pad(draws, padding))
+
+    return replace(
+        forecast,
+        value=fixed(forecast.value, cells),
+        location=fixed(forecast.location, cells),
+        scale=fixed(forecast.scale, np.nan),
+        dof=fixed(forecast.dof, np.inf),
+    )
 
 
 def levels_kept(frequency: str) -> int:

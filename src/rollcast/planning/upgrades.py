@@ -39,7 +39,7 @@ def earlier_run(history: History, run: str) -> tuple[Plan, dict[str, pd.DataFram
     tasks, fits = Tasks(plan, vintages), []
     for fit in old.fits:
         if fit.model in today:
-            is_current = fit.origin == old.origins[-1] and bool(today[fit.model].current_settings)
+            is_current = fit in old.current_fits and bool(today[fit.model].current_settings)
             fit = tasks.keyed(fit._replace(is_current=is_current))._replace(key=fit.key)
         fits.append(fit)
     return replace(plan, fits=fits), vintages

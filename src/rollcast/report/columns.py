@@ -33,6 +33,8 @@ COLUMNS = {
     "unit": "The variable's unit, which its forecasts and scores share.",
     "horizon": "Periods after the origin. In comparisons and energy scores, 0 is all horizons.",
     "target": "The period forecast.",
+    "as_of": "The month after the origin, at whose end the forecast was made.",
+    "known": "Whether the value was already published, and so is no forecast and is not scored.",
     "key": "Names the draw file behind the row; empty for a pool.",
     "sample": "all, or a sub-sample's name.",
     "baseline": "The model that ratios are relative to.",

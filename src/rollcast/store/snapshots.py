@@ -47,3 +47,8 @@ def read_snapshot(path: Path, frequency: str) -> dict[str, pd.DataFrame]:
     if snapshot_digest(vintages) != path.stem:
         raise InputError(f"{path} does not match its digest.")
     return vintages
+
+
+def month_columns(name: str) -> list[str]:
+    """Where a quarterly snapshot keeps a monthly indicator: a column for each of its months."""
+    return [f"{name} (month {month})" for month in (1, 2, 3)]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
 
 from rollcast.data.options import Reading, Texts
 from rollcast.models.base import Forecaster
@@ -102,13 +102,26 @@ class Data(Reading):
         return Reading(**(shared | own))
 
 
+def _as_months(given: Any) -> Any:
+    return [given] if isinstance(given, int) else given
+
+
+MonthsAfter = Annotated[
+    list[Annotated[int, Field(ge=1, le=36)]],
+    BeforeValidator(_as_months, json_schema_input_type=int | list[int]),
+    AfterValidator(lambda months: sorted(set(months))),
+]
+
+
 class Origins(Settings):
     first: Period
     """An origin is the last period that a fit is trained on."""
     last: Period | None = None
-    """By default, the last period that all series have."""
+    """The last origin. By default, the last period that all targets have."""
     every: int = Field(1, ge=1)
     """Score only every nth origin, as a pilot. The current forecast is still from the last."""
+    as_of: MonthsAfter = []
+    """Forecast again with what was public at the end of each of these months after the origin."""
 
 
 class Quantity(Settings):
