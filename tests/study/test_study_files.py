@@ -100,7 +100,7 @@ def test_complete_takes_the_series_of_the_first_window(real_data, tmp_path):
     study = write_study(tmp_path, data=data, targets="GDPC1", models={"v": "bvar_sv"})
     plan = plan_study(study, tmp_path).plan
     assert len(plan.transforms) > 200 and plan.transforms["CPIAUCSL"] == "growth_diff"
-    assert "later values are missing" in plan.notes[0]
+    assert plan.origins[-1] == "2025Q4" and "uses all that was out" in plan.notes[-1]
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/studies/*.yaml")), ids=lambda p: p.stem)
