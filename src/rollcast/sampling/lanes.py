@@ -159,7 +159,7 @@ def as_floats(_: Any, lanes: Any) -> Any:
 
 def _define(operation: Callable[..., Any], on_floats: str, on_integers: str) -> None:
     """Register an operator, named by its LLVM instruction or by the sign of a comparison."""
-    compares = not on_integers.isalpha()
+    compares = not on_integers.isidentifier()
 
     @type_callable(operation)
     def result_type(_: Any) -> Any:
@@ -194,5 +194,6 @@ _define(operator.mul, "fmul", "mul")
 _define(operator.truediv, "fdiv", "udiv")
 _define(operator.lshift, "", "shl")
 _define(operator.rshift, "", "lshr")
+_define(operator.and_, "", "and_")
 _define(operator.eq, "==", "==")
 _define(operator.le, "<=", "<=")

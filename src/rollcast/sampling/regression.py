@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats
 from rollcast.sampling.jit import inline, kernel, step
+from rollcast.sampling.lanes import load, store
 from rollcast.sampling.linalg import (
     PANEL,
     Gram,
@@ -48,6 +49,18 @@ def new_regressions(predictors: Floats, prior_variance: Floats) -> Regressions:
 def predictor_cell(state: Regressions, t: int, j: int) -> tuple[int, int, int]:
     """Where `gram.panels` keeps predictor j in period t."""
     return (t // PANEL, j, t % PANEL) if state.wide else (j // PANEL, t, j % PANEL)
+
+
+@inline
+def set_row(state: Regressions, t: int, row: Floats) -> None:
+    """Give period t new predictors. `row` is padded with zeros to a whole number of panels."""
+    panels = state.gram.panels
+    if state.wide:
+        for j in range(state.by_predictor.size):
+            panels[predictor_cell(state, t, j)] = row[j]
+    else:
+        for panel in range(len(panels)):
+            store(panels[panel], t * PANEL, load(row, panel * PANEL, PANEL))
 
 
 @kernel

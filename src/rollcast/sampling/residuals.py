@@ -122,6 +122,26 @@ def evidence_along(state: Residuals, direction: Floats) -> tuple[float, float]:
 
 
 @step
+def precision_product(state: Residuals, left: Floats, right: Floats, first: int, end: int) -> float:
+    """left' (the errors' precision) right, summed over a range of periods. It uses up `gain`."""
+    (factors, series), product = state.loadings.shape, 0.0
+    for t in range(first, end):
+        for i in range(series):
+            product += state.weights[i, t] * left[i, t] * right[i, t]
+        for j in range(factors):
+            state.gain[j, t] = 0.0
+            for i in range(series):
+                state.gain[j, t] += state.loadings[j, i] * state.weights[i, t] * left[i, t]
+        for k in range(factors):
+            pull = 0.0
+            for i in range(series):
+                pull += state.loadings[k, i] * state.weights[i, t] * right[i, t]
+            for j in range(factors):
+                product -= state.gain[j, t] * state.factor_covariance[j, k, t] * pull
+    return product
+
+
+@step
 def _predict(state: Residuals, i: int, surprise: Floats, variance: Floats) -> None:
     """Series i's residual less its common error's mean, that error's variance, and `gain`."""
     factors, gain = len(state.gain), state.gain

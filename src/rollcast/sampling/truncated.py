@@ -51,3 +51,11 @@ def _narrow(low: float, high: float, mode: float, rng: Generator) -> float:
         z = low + (high - low) * rng.random()
         if accept((mode - z) * (mode + z) / 2, rng):
             return z
+
+
+@step
+def log_mass_below(limit: float) -> float:
+    """Of the standard normal law. In the far tail erfc underflows, and its series takes over."""
+    if limit > -30:
+        return math.log(math.erfc(-limit / math.sqrt(2)) / 2)
+    return -(limit**2) / 2 - math.log(-limit * math.sqrt(2 * math.pi)) - limit**-2

@@ -6,12 +6,13 @@ predictor's rank among its cut points are single bytes, so a pass over the data 
 vector operations with no branch.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rollcast.arrays import Floats, Integers
-from rollcast.sampling.jit import index, inline, step
+from rollcast.sampling.jit import index, inline, kernel, step
 from rollcast.sampling.lanes import (
     aligned_zeros,
     convert,
@@ -53,6 +54,7 @@ class Forests(NamedTuple):
     weight: Floats  # (padded,)
     solution: Floats  # (padded,): of the system that draws all leaves at once
     proposed: Integers  # (padded,): labels under a proposed rule
+    counted: Integers  # (padded,): 255 for an observation that counts toward a leaf's size, or 0
     sums: Floats  # (NODES, 2): a leaf's weights, and its weighted residuals
 
 
@@ -64,16 +66,27 @@ def cut_points(values: Floats, most: int) -> Floats:
     return midpoints[((np.arange(kept) + 0.5) * midpoints.size / max(kept, 1)).astype(int)]
 
 
-def new_forests(predictors: Floats, equations: int, trees: int, most_cuts: int) -> Forests:
-    """Forests of single leaves on predictors, (periods, predictors)."""
+def new_forests(
+    predictors: Floats, equations: int, trees: int, most_cuts: int, changing: Sequence[int] = ()
+) -> Forests:
+    """Forests of single leaves on predictors, (periods, predictors).
+
+    Which trees are valid must not depend on cells that are drawn. So each period whose predictors
+    are `changing` has a stand-in after the last, which has no weight, keeps the first predictors,
+    and counts toward a leaf's size in its place.
+    """
     periods, size = predictors.shape
-    padded = -(-periods // BYTES) * BYTES
+    predictors = np.concatenate([predictors, predictors[list(changing)]])
+    rows = len(predictors)
+    padded = -(-rows // BYTES) * BYTES
+    counted = aligned_zeros(padded, np.uint8)
+    counted[np.setdiff1d(np.arange(rows), changing).astype(int)] = 255
     cuts, ranks = np.full((size, most_cuts), np.inf), aligned_zeros((size, padded), np.uint8)
     for j, column in enumerate(predictors.T):
         points = cut_points(column, most_cuts)
-        cuts[j, : points.size], ranks[j, :periods] = points, np.searchsorted(points, column)
+        cuts[j, : points.size], ranks[j, :rows] = points, np.searchsorted(points, column)
     labels = aligned_zeros((equations * trees, padded), np.uint8)
-    labels[:, :periods] = ROOT
+    labels[:, :rows] = ROOT
     return Forests(
         trees=trees,
         cuts=cuts,
@@ -88,6 +101,7 @@ def new_forests(predictors: Floats, equations: int, trees: int, most_cuts: int) 
         weight=aligned_zeros(padded, np.float32),
         solution=aligned_zeros(padded, np.float32),
         proposed=aligned_zeros(padded, np.uint8),
+        counted=counted,
         sums=np.zeros((NODES, 2)),
     )
 
@@ -150,6 +164,7 @@ def label_proposal(forests: Forests, tree: int, node: int, rule: Rule, is_leaf: 
         child = where(goes_left, full(np.uint8(2 * node), BYTES), 2 * node + 1)
         labels = where(labels >> (0 if is_leaf else 1) == node, child, labels)
         store(forests.proposed, t, labels)
+        labels = labels & load(forests.counted, t, BYTES)
         left, right = left + count(labels == 2 * node), right + count(labels == 2 * node + 1)
     return min(left, right)
 
@@ -205,3 +220,27 @@ def merge_children(forests: Forests, tree: int, node: int) -> None:
     for at in range(tree * padded, (tree + 1) * padded, BYTES):
         labels = load(forests.labels, at, BYTES)
         store(forests.labels, at, where(labels >> 1 == node, labels >> 1, labels))
+
+
+@kernel
+def move_observations(forests: Forests, predictors: Floats, periods: Integers) -> None:
+    """Send these periods, whose predictors may have changed, down every tree again."""
+    for t in periods:
+        has_moved = False
+        for j, value in enumerate(predictors[t]):
+            cuts, rank = forests.cuts[j], int(forests.ranks[j, t])
+            while rank > 0 and value <= cuts[rank - 1]:
+                rank -= 1
+            while rank < forests.cut_count[j] and value > cuts[rank]:
+                rank += 1
+            has_moved |= rank != forests.ranks[j, t]
+            forests.ranks[j, t] = rank
+        for tree in range(forests.leaves.size if has_moved else 0):
+            leaf, values = ROOT, forests.values[tree]
+            while not forests.leaves[tree] >> leaf & 1:
+                predictor, cut = rule_at(forests, tree, leaf)
+                leaf = 2 * leaf + (forests.ranks[index(predictor), index(t)] > cut)
+            if leaf != forests.labels[tree, t]:
+                change = values[leaf] - values[forests.labels[tree, t]]
+                forests.fit[tree // forests.trees, t] += change
+                forests.labels[tree, t] = leaf

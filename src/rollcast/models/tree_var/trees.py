@@ -8,7 +8,7 @@ from rollcast.models.driver import Arrays, stacked
 from rollcast.models.scales import winsorised
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.backfit import TreePrior, split_odds
-from rollcast.models.tree_var.forest import NODES, new_forests
+from rollcast.models.tree_var.forest import NODES, move_observations, new_forests
 from rollcast.models.tree_var.splits import SplitPrior, new_split_prior
 from rollcast.models.tree_var.stored import stored_forests, sum_of_trees
 from rollcast.models.tree_var.sweep import new_schedule, update_forests
@@ -23,9 +23,12 @@ DART_SWAPS = 6
 
 class Trees:
     def __init__(self, model: TreeVar, design: Design) -> None:
-        self.forests = new_forests(design.predictors, len(design.y), model.trees, model.cuts)
+        self.design, series = design, len(design.y)
+        self.forests = new_forests(
+            design.predictors, series, model.trees, model.cuts, design.changing_periods()
+        )
         self.fit = self.forests.fit
-        spread = np.maximum(np.ptp(winsorised(design.y.T), axis=0), 1e-6)
+        spread = np.array([np.ptp(winsorised(design.known(i))) for i in range(series)]).clip(1e-6)
         self.prior = TreePrior(
             split_odds=split_odds(model.split_base, model.split_power),
             leaf_precision=model.trees * (2 * model.k / spread) ** 2,
@@ -46,6 +49,9 @@ class Trees:
         """By the present trees, from (point, predictor) to (point, equation)."""
         posterior = stacked([self.constants() | stacked([self.draw()])])
         return sum_of_trees(posterior, predictors[None, None])[0, 0]
+
+    def follow(self, periods: Integers) -> None:
+        move_observations(self.forests, self.design.predictors, periods)
 
     def constants(self) -> Arrays:
         return {"cuts": self.forests.cuts}

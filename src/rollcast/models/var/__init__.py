@@ -11,7 +11,7 @@ from rollcast.models.base import Forecast
 from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.mcmc import MarkovChainModel, Sampler
-from rollcast.models.var.design import Design
+from rollcast.models.var.design import Design, Scaling
 from rollcast.models.window import Window
 
 if TYPE_CHECKING:
@@ -39,6 +39,14 @@ class VectorAutoregression(MarkovChainModel):
     @property
     def shortest_window(self) -> int:
         return self.lags + 12
+
+    @property
+    def takes_gaps(self) -> bool:
+        return True
+
+    def stated_means(self, window: Window, scaling: Scaling) -> Floats | None:
+        """The series' long-run means, standardised, if any is stated. NaN for the others."""
+        return None
 
     def new_parts(self, design: Design) -> list["Part"]:
         raise NotImplementedError

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from rollcast.arrays import Floats, Integers
+from rollcast.arrays import Booleans, Floats, Integers
 from rollcast.models.scales import centre_and_unit, winsorised
 from rollcast.models.window import Window
+
+FEWEST_KNOWN = 8  # values, or errors of an autoregression, that give a series its scale
 
 
 class Scaling(NamedTuple):
@@ -30,11 +33,29 @@ class Design(NamedTuple):
     lag: Integers  # (lags * series,): of each predictor
     source: Integers  # (lags * series,): each predictor's series
     targets: Integers  # the equations whose results are kept
+    periods_per_year: int = 4
+    # (lags + periods, series), if any cell is drawn. The sampler then changes y and the
+    # predictors in place, and a part's prior must not depend on those changes.
+    is_drawn: Booleans | None = None
+    long_run: Floats | None = None  # (series,), if any is stated. NaN for the others
+
+    def changing_periods(self) -> list[int]:
+        """Those with a predictor that is drawn."""
+        if self.is_drawn is None:
+            return []
+        spans = sliding_window_view(self.is_drawn[:-1].any(axis=1), self.lag.max())
+        return list(np.flatnonzero(spans.any(axis=1)))
+
+    def known(self, series: int) -> Floats:
+        """A series' values that are not drawn, or all of them if those are too few for a scale."""
+        y = self.y[series]
+        known = y if self.is_drawn is None else y[~self.is_drawn[-y.size :, series]]
+        return known if known.size >= FEWEST_KNOWN and np.ptp(known) > 0 else y
 
 
 def new_scaling(window: Window) -> Scaling:
     data = window.data.loc[:, window.data.max() > window.data.min()]
-    centre, unit = centre_and_unit(data.to_numpy())
+    centre, unit = np.transpose([centre_and_unit(data[name].dropna().to_numpy()) for name in data])
     return Scaling(
         columns=window.data.columns.get_indexer(data.columns),
         targets=np.array([data.columns.get_loc(target) for target in window.targets]),
@@ -53,6 +74,12 @@ def new_design(standardised: Floats, lags: int, targets: Sequence[int] | Integer
 
 def own_residuals(design: Design, series: int) -> Floats:
     """Of a series' autoregression, scaled up for the coefficients that it spends."""
-    y, lags = winsorised(design.y[series]), design.predictors[:, design.source == series]
+    y, lags = design.y[series], design.predictors[:, design.source == series]
+    if design.is_drawn is not None:
+        spans = sliding_window_view(design.is_drawn[:, series], lags.shape[1] + 1)
+        is_known = ~spans.any(axis=1)
+        if is_known.sum() >= lags.shape[1] + FEWEST_KNOWN:
+            y, lags = y[is_known], lags[is_known]
+    y = winsorised(y)
     own = np.column_stack([lags.clip(y.min(), y.max()), np.ones(y.size)])
     return (y - own @ np.linalg.lstsq(own, y)[0]) * np.sqrt(y.size / max(y.size - own.shape[1], 1))

@@ -6,11 +6,13 @@ from typing import Protocol
 import numpy as np
 from numpy.random import Generator
 
-from rollcast.arrays import Integers
+from rollcast.arrays import Floats, Integers
 from rollcast.models.driver import Arrays, stacked
 from rollcast.models.scales import least_variance, typical_size, winsorised
 from rollcast.models.var import VectorAutoregression
+from rollcast.models.var.cells import UnknownCells
 from rollcast.models.var.design import Design, new_design, new_scaling, own_residuals
+from rollcast.models.var.unknowns import find_moves
 from rollcast.models.window import Window
 from rollcast.sampling.factors import Errors, new_errors, update_errors
 from rollcast.sampling.floors import Floors, new_floors
@@ -36,16 +38,37 @@ class Part(Protocol):
         """A copy of its state, as the posterior keeps it."""
 
 
+class Curve(Part, Protocol):
+    """What a part that is not linear must add, for a window whose cells are not all known."""
+
+    def predict(self, predictors: Floats) -> Floats:
+        """By its present draw, from (point, predictor) to (point, equation)."""
+
+    def follow(self, periods: Integers) -> None:
+        """Bring its fit up to date, since the design's predictors changed in these periods."""
+
+
 class VarSampler:
     def __init__(self, model: VectorAutoregression, window: Window, rng: Generator) -> None:
         self.scaling = new_scaling(window)
-        standardised = self.scaling.standardised(window.data.to_numpy())
-        self.design = new_design(standardised, model.lags, self.scaling.targets)
+        self.values, moves = find_moves(window, self.scaling)
+        self.lags, self.is_drawn = model.lags, np.zeros(self.values.shape, bool)
+        for move in moves:
+            self.is_drawn[move.rows, move.series] = True
+        self.design = new_design(self.values, model.lags, self.scaling.targets)._replace(
+            periods_per_year=window.periods_per_year,
+            is_drawn=self.is_drawn if moves else None,
+            long_run=model.stated_means(window, self.scaling),
+        )
         self.errors = start_errors(model, self.design, window.periods_per_year, rng)
         self.parts = model.new_parts(self.design)
+        self.cells = UnknownCells(self.values, moves, self.design, self.parts) if moves else None
+        self.ends_unknown = self.is_drawn[-self.lags :].any()
 
     def constants(self) -> Arrays:
         constants = self.scaling._asdict()
+        if self.ends_unknown:
+            constants["is_drawn"] = self.is_drawn[-self.lags :]
         for part in self.parts:
             constants |= part.constants()
         return constants
@@ -55,6 +78,8 @@ class VarSampler:
         for gap in gaps:
             for _ in range(gap):
                 sweep(self.parts, self.errors, rng)
+                if self.cells:
+                    self.cells.update(self.errors.residuals, rng)
             draws.append(self._draw())
         return stacked(draws)
 
@@ -66,6 +91,8 @@ class VarSampler:
             "loadings": self.errors.loadings.copy(),
             "floor": self.errors.floors.variance.copy(),
         }
+        if self.ends_unknown:
+            draw["recent"] = self.values[-self.lags :].copy()
         for part in self.parts:
             draw |= part.draw()
         return draw
@@ -91,7 +118,9 @@ def _floors(design: Design, noise_floor: float) -> Floors:
     series, periods = design.y.shape
     if noise_floor == 0:
         return new_floors(np.zeros(series), np.zeros(series))
-    lowest = np.array([least_variance(y, noise_floor) for y in design.y])
+    lowest = np.array(
+        [least_variance(design.known(number), noise_floor) for number in range(series)]
+    )
     typical = np.array([typical_size(own_residuals(design, number)) for number in range(series)])
     return new_floors(lowest, (noise_floor * typical) ** 2, FLOOR_EVIDENCE * periods)
 

@@ -1,36 +1,131 @@
 """The linear part of a VAR's mean, and its horseshoe prior."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 
-from rollcast.arrays import Floats
+from rollcast.arrays import Floats, Integers
 from rollcast.models.driver import Arrays
 from rollcast.models.var.design import Design
+from rollcast.sampling.drifting import new_equations, update_equations
 from rollcast.sampling.horseshoe import Horseshoe, new_horseshoe, update_horseshoe
 from rollcast.sampling.jit import kernel
-from rollcast.sampling.regression import new_regressions, update_regressions
-from rollcast.sampling.residuals import Residuals
+from rollcast.sampling.residuals import Residuals, integrate_factors
 
-INTERCEPT_VARIANCE = 1.0  # the series are standardised
+INTERCEPT_VARIANCE = 1.0  # the series are standardised, and a long-run mean has this variance too
+NO_VARIANCE = 1e-14
+
+
+class Persistence(NamedTuple):
+    """What the prior says of each series' own dynamics. Arrays are (series,)."""
+
+    own_lag: Floats  # the prior mean of its own first lag
+    drift: Floats  # the scale of the sd of its intercept's steps
 
 
 class Linear:
-    """Coefficients on the lags, then an intercept, whose prior variances stay as given."""
+    """Coefficients on the lags, then an intercept, whose prior variances stay as given.
 
-    def __init__(self, design: Design, slope_variance: Floats) -> None:
-        predictors = np.column_stack([design.predictors, np.ones(len(design.predictors))])
-        variance = np.column_stack([slope_variance, np.full(len(design.y), INTERCEPT_VARIANCE)])
-        self.state = new_regressions(predictors, variance)
-        self.fit = self.state.fit
+    With `own_only`, an equation has only its own series' lags. Where a long-run value is stated,
+    the intercepts are those that the series' long-run means imply (Villani 2009).
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        slope_variance: Floats,
+        persistence: Persistence | None = None,
+        own_only: bool = False,
+    ) -> None:
+        series = len(design.y)
+        own_lag, drift = persistence or np.zeros((2, series))
+        self.design, self.used = design, used_predictors(design, own_only)
+        is_own_first_lag = self.used == np.arange(series)[:, None]
+        intercept_variance = INTERCEPT_VARIANCE if design.long_run is None else NO_VARIANCE
+        self.equations = new_equations(
+            self._predictors(np.arange(len(design.predictors))),
+            prior_mean=is_own_first_lag * own_lag[:, None],
+            prior_variance=np.column_stack([slope_variance, np.full(series, intercept_variance)]),
+            drift_scale=drift,
+        )
+        self.state, self.fit = self.equations.regression, self.equations.fit
+        self.is_stated = np.zeros(series, bool)
+        if design.long_run is not None:
+            self.is_stated = np.isfinite(design.long_run)
+            self._set_means(np.nan_to_num(design.long_run))
+            self.state.coefficients[:, -1] = -self.equations.centre  # so that the fit is zero
 
     def update(self, residuals: Residuals, rng: Generator) -> None:
-        update_regressions(self.state, residuals, rng)
+        update_equations(self.equations, residuals, rng)
+        if self.is_stated.any() and not self.is_stated.all():
+            self._draw_long_run_means(residuals, rng)
+
+    def slopes(self) -> Floats:
+        """(equations, predictors)."""
+        slopes = np.zeros((len(self.fit), self.design.lag.size))
+        in_use = self.equations.prior_mean + self.state.coefficients[:, :-1]
+        slopes[np.arange(len(slopes))[:, None], self.used] = in_use
+        return slopes
+
+    def follow(self, periods: Integers) -> None:
+        self.equations.predictors[:, periods] = self._predictors(periods)
+        coefficients = self._coefficients()
+        steady = coefficients[:, :-1] @ self.design.predictors[periods].T + coefficients[:, -1:]
+        self.fit[:, periods] = steady + self.equations.walk[:, periods]
 
     def constants(self) -> Arrays:
         return {}
 
     def draw(self) -> Arrays:
-        return {"coefficients": self.state.coefficients.astype(np.float32)}
+        draw: Arrays = {"coefficients": self._coefficients().astype(np.float32)}
+        if self.equations.drift_scale.any():
+            draw["drift"] = np.where(self.is_stated, 0, self.equations.drift)
+        return draw
+
+    def _predictors(self, periods: Integers) -> Floats:
+        """(sets, periods, slopes)."""
+        return self.design.predictors[periods][:, self.used].swapaxes(0, 1)
+
+    def _coefficients(self) -> Floats:
+        """Of the series as they are, and the last period's intercept."""
+        slopes, means = self.slopes(), self.equations.centre
+        intercepts = self.state.coefficients[:, -1] + means - slopes @ means[self.design.source]
+        return np.column_stack([slopes, intercepts])
+
+    def _set_means(self, means: Floats) -> None:
+        self.equations.centre[:] = means
+        self.equations.predictor_centre[:] = means[self.design.source[self.used]]
+
+    def _draw_long_run_means(self, residuals: Residuals, rng: Generator) -> None:
+        """Those that are not stated. Given the slopes, the intercepts are linear in them."""
+        means, is_free = self.equations.centre.copy(), ~self.is_stated
+        sums = self.slopes().reshape(means.size, -1, means.size).sum(axis=1)
+        effect = (np.eye(means.size) - sums)[:, is_free]
+        weights, loadings = residuals.weights, residuals.loadings
+        # The precision and score of a shift in the intercepts, with the factors integrated out.
+        pull = (loadings[:, :, None] * weights).T
+        explained = np.sum(pull @ residuals.factor_covariance.T @ pull.mT, axis=0)
+        precision = effect.T @ (np.diag(weights.sum(axis=1)) - explained) @ effect
+        score = effect.T @ np.sum(
+            weights * (residuals.values - loadings.T @ residuals.factor_mean), 1
+        )
+
+        precision += np.eye(score.size) / INTERCEPT_VARIANCE
+        score -= means[is_free] / INTERCEPT_VARIANCE
+        noise = np.linalg.cholesky(precision) @ rng.standard_normal(score.size)
+        shift = np.linalg.solve(precision, score + noise)
+        means[is_free] += shift
+        self._set_means(means)
+        self.fit += (effect @ shift)[:, None]
+        residuals.values[:] -= (effect @ shift)[:, None]
+        integrate_factors(residuals)
+
+
+def used_predictors(design: Design, own_only: bool) -> Integers:
+    """(1, predictors), or (equations, lags) if each has only its own."""
+    every = np.arange(design.lag.size)
+    return every.reshape(-1, len(design.y)).T if own_only else every[None]
 
 
 def linear_mean(posterior: Arrays, predictors: Floats) -> Floats:
@@ -42,9 +137,9 @@ def linear_mean(posterior: Arrays, predictors: Floats) -> Floats:
 class HorseshoeLinear(Linear):
     """One global scale an equation."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, persistence: Persistence | None = None) -> None:
         self.prior = new_horseshoe(len(design.y), design.lag.size)
-        super().__init__(design, self.prior.local * self.prior.shared[:, None])
+        super().__init__(design, self.prior.local * self.prior.shared[:, None], persistence)
 
     def update(self, residuals: Residuals, rng: Generator) -> None:
         super().update(residuals, rng)

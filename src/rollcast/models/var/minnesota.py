@@ -13,10 +13,10 @@ from numpy.random import Generator
 from rollcast.arrays import Floats, Integers
 from rollcast.models.driver import Arrays
 from rollcast.models.var.design import Design, own_residuals
-from rollcast.models.var.linear import Linear
+from rollcast.models.var.linear import Linear, Persistence, used_predictors
+from rollcast.sampling.drifting import Equations
 from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.metropolis import accept
-from rollcast.sampling.regression import Regressions, update_regressions
 from rollcast.sampling.residuals import Residuals, evidence_along, integrate_factors
 
 OWN, OTHERS = range(2)
@@ -28,43 +28,52 @@ class Minnesota(NamedTuple):
     lambdas: Floats  # (2,)
     group: Integers  # (equations, slopes): OWN or OTHERS
     pattern: Floats  # (equations, slopes): a variance over its lambda
-    predictors: Floats  # (slopes, periods)
     others_fit: Floats  # (equations, periods): scratch
 
 
 class MinnesotaLinear(Linear):
-    def __init__(self, design: Design, shape: float, rate: float) -> None:
-        series = np.arange(len(design.y))
+    def __init__(
+        self,
+        design: Design,
+        shape: float,
+        rate: float,
+        persistence: Persistence | None = None,
+        own_only: bool = False,
+    ) -> None:
+        series, used = np.arange(len(design.y)), used_predictors(design, own_only)
         residuals = [own_residuals(design, number) for number in range(series.size)]
-        squares = np.mean(np.square(residuals), axis=1).clip(1e-6)  # lags fit a trend exactly
+        squares = np.array([np.mean(each**2) for each in residuals])
+        squares = squares.clip(1e-6)  # lags fit a trend exactly
+        source, lag = design.source[used], design.lag[used]
         self.prior = Minnesota(
             shape=shape,
             rate=rate,
             lambdas=np.array([0.1, 0.01]),
-            group=np.where(design.source == series[:, None], OWN, OTHERS),
-            pattern=squares[:, None] / (squares[design.source] * design.lag**2),
-            predictors=design.predictors.T.copy(),
+            group=np.array(np.where(source == series[:, None], OWN, OTHERS), order="C"),
+            pattern=np.array(squares[:, None] / (squares[source] * lag**2), order="C"),
             others_fit=np.zeros(design.y.shape),
         )
-        super().__init__(design, self.prior.lambdas[self.prior.group] * self.prior.pattern)
+        variance = self.prior.lambdas[self.prior.group] * self.prior.pattern
+        super().__init__(design, variance, persistence, own_only)
 
     def update(self, residuals: Residuals, rng: Generator) -> None:
-        _update(self.state, self.prior, residuals, rng)
+        super().update(residuals, rng)
+        _shrink(self.equations, self.prior, residuals, rng)
 
     def draw(self) -> Arrays:
         return super().draw() | {"lambdas": self.prior.lambdas.copy()}
 
 
 @kernel
-def _update(state: Regressions, prior: Minnesota, residuals: Residuals, rng: Generator) -> None:
-    update_regressions(state, residuals, rng)
+def _shrink(state: Equations, prior: Minnesota, residuals: Residuals, rng: Generator) -> None:
+    regression = state.regression
     for group in (OWN, OTHERS):
-        _draw_lambda(prior, group, state.coefficients, rng)
-    if len(state.fit) > 1:
+        _draw_lambda(prior, group, regression.coefficients, rng)
+    if len(state.fit) > len(state.predictors):  # or else no equation has another series' lags
         _rescale_others(state, prior, residuals, rng)
     for i in range(len(state.fit)):
         for j in range(prior.group.shape[1]):
-            state.prior_variance[i, j] = prior.lambdas[prior.group[i, j]] * prior.pattern[i, j]
+            regression.prior_variance[i, j] = prior.lambdas[prior.group[i, j]] * prior.pattern[i, j]
 
 
 @step
@@ -87,16 +96,25 @@ def _draw_lambda(prior: Minnesota, group: int, coefficients: Floats, rng: Genera
 
 @step
 def _rescale_others(
-    state: Regressions, prior: Minnesota, residuals: Residuals, rng: Generator
+    state: Equations, prior: Minnesota, residuals: Residuals, rng: Generator
 ) -> None:
     """Scale sqrt(lambda2) and its slopes together. Hundreds of slopes would hold it in place."""
     (equations, periods), part = state.fit.shape, prior.others_fit
+    x, coefficients, slopes = (
+        state.predictors[0],
+        state.regression.coefficients,
+        state.by_predictor[0],
+    )
     for i in range(equations):
+        constant = 0.0
+        for j in range(x.shape[1]):
+            slopes[j] = coefficients[i, j] if prior.group[i, j] == OTHERS else 0.0
+            constant -= slopes[j] * state.predictor_centre[0, j]
         for t in range(periods):
-            part[i, t] = state.fit[i, t] - state.coefficients[i, -1]
-        for own in range(i, prior.group.shape[1], equations):
-            for t in range(periods):
-                part[i, t] -= state.coefficients[i, own] * prior.predictors[own, t]
+            total = constant
+            for j in range(x.shape[1]):
+                total += slopes[j] * x[t, j]
+            part[i, t] = total
     squares, cross = evidence_along(residuals, part)
     # The likelihood is Gaussian in the factor, which leaves the prior to decide.
     factor = 1 + cross / squares + rng.standard_normal() / math.sqrt(squares)
@@ -108,5 +126,5 @@ def _rescale_others(
                 state.fit[i, t] += (factor - 1) * part[i, t]
                 residuals.values[i, t] -= (factor - 1) * part[i, t]
             for j in range(prior.group.shape[1]):
-                state.coefficients[i, j] *= factor if prior.group[i, j] == OTHERS else 1.0
+                coefficients[i, j] *= factor if prior.group[i, j] == OTHERS else 1.0
         integrate_factors(residuals)
