@@ -4,11 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.stats import norm
-from support import window_of
+from scipy.stats import multivariate_normal, norm
+from support import published_window, window_of
 
 from rollcast.models.markov_switching import MarkovSwitching
-from rollcast.models.markov_switching.hamilton import Parameters, run_filter, simulate, smooth
+from rollcast.models.markov_switching.hamilton import Parameters, run_filter, smooth
+from rollcast.models.markov_switching.paths import last_states, simulate
 
 
 def estimates(forecast):
@@ -35,7 +36,10 @@ def test_hamiltons_estimates_on_his_series(rng):
 def test_the_collapse_of_2020_is_found_and_flagged(gnp, rng):
     forecast = MarkovSwitching().fit(window_of(gnp[:"2024Q3"]), 1, rng)
     assert estimates(forecast)["log_likelihood"] >= -385
-    assert forecast.warnings == ("a regime holds about one period",)
+    assert forecast.warnings == ("a regime holds about one period: turn on `switching_variance`",)
+    assert (
+        not MarkovSwitching(switching_variance=True).fit(window_of(gnp[:"2024Q3"]), 1, rng).warnings
+    )
 
 
 def test_filter_smoother_and_forecasts_match_an_enumeration_of_regime_paths(rng):
@@ -61,6 +65,35 @@ def test_filter_smoother_and_forecasts_match_an_enumeration_of_regime_paths(rng)
     assert log_likelihood == pytest.approx(np.log(weight.sum()))
     low = smooth(filtered, parameters).reshape(3, 3, -1).sum(axis=2)[:, 0]
     assert low == pytest.approx(np.average(paths[:, 2:5] == 0, 0, weight))
-    value, location, _ = simulate(y, parameters, filtered[-1], 3, 200_000, rng)
+    states = last_states(window_of(y), parameters, filtered, 200_000, rng)
+    value, location, _ = simulate(states, parameters, 3, rng)
     assert location.mean(axis=0) == pytest.approx(mean, abs=0.015)
     assert np.mean(value**2, axis=0) == pytest.approx(square, rel=0.02)
+
+
+def test_a_forecast_past_a_missing_level_matches_an_enumeration_of_regime_paths(rng):
+    """Changes 1 and 2 are missing but add up to -2.5, and change 3, the last, is known."""
+    transition, means, sds = (
+        np.array([[0.7, 0.3], [0.1, 0.9]]),
+        np.array([-1, 1]),
+        np.array([1, 0.6]),
+    )
+    parameters = Parameters(means, sds, np.array([0.5]), transition)
+    window = published_window([0, 0, 0, 0, 0.8, 1.1, np.nan, -1.4, -1.9], "diff")
+    log_likelihood, filtered = run_filter(window.y, parameters)
+    assert log_likelihood == pytest.approx(run_filter(window.y[:2], parameters)[0])
+
+    start = filtered[0].reshape(2, 2).sum(axis=1)
+    responses = np.tril(0.5 ** np.subtract.outer(np.arange(4.0), np.arange(4)))
+    seen, weights, forecasts = np.array([[1, 1, 0, 0], [0, 0, 1, 0]]), [], []
+    for path in np.array(list(product(range(2), repeat=5))):
+        mean = means[path[1:]] + (0.3 - means[path[0]]) * 0.5 ** np.arange(1, 5)
+        covariance = responses * sds[path[1:]] ** 2 @ responses.T
+        surprise, spread = [-2.5, -0.5] - seen @ mean, seen @ covariance @ seen.T
+        prior = start[path[0]] * transition[path[:-1], path[1:]].prod()
+        weights.append(prior * multivariate_normal.pdf(surprise, cov=spread))
+        forecasts.append(mean[-1] + covariance[-1] @ seen.T @ np.linalg.solve(spread, surprise))
+    value, _, _ = simulate(
+        last_states(window, parameters, filtered, 200_000, rng), parameters, 1, rng
+    )
+    assert value.mean() == pytest.approx(np.average(forecasts, weights=weights), abs=0.015)

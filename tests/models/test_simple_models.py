@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 from statsmodels.tsa.arima.model import ARIMA
-from support import window_of
+from statsmodels.tsa.stattools import kpss
+from support import published_window, window_of
 
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import transformed
 from rollcast.models.arima import Arima
-from rollcast.models.naive import MovingAverage, RandomWalk
+from rollcast.models.arima.estimate import estimate
+from rollcast.models.arima.orders import kpss_statistic
+from rollcast.models.naive import Mean, MovingAverage, RandomWalk
 from rollcast.models.registry import parse_model
 
 
@@ -93,3 +96,63 @@ def test_a_moving_average_has_the_errors_that_theory_gives_it(rng):
     assert paths.mean(axis=0) == pytest.approx([walk[-4:].mean()] * 3, abs=0.05)
     ahead, lagging = np.arange(1, 4), (1 + 4 + 9) / 16  # how far the average trails the last value
     assert np.cov(paths.T) == pytest.approx(lagging + np.minimum.outer(ahead, ahead), rel=0.08)
+
+
+@pytest.mark.filterwarnings("ignore")  # statsmodels' own, of starting values and of KPSS's table
+@pytest.mark.parametrize("name", ["GDPC1", "CPIAUCSL", "PAYEMS", "HOUST"])
+def test_arma_estimates_equal_statsmodels(name, real_data):
+    levels = read_panel(real_data / "fred-qd/2026-02-QD.csv").values[name]["1965":"2019"]
+    y = np.diff(np.log(levels))
+    y /= y.std()
+    assert kpss_statistic(y) == pytest.approx(kpss(y, nlags=3)[0])
+    for p, q in [(1, 0), (0, 2), (1, 1), (2, 1), (2, 2), (4, 1), (1, 3)]:
+        ours = estimate(y[None], p, q, has_mean=True)
+        theirs = ARIMA(y, order=(p, 0, q), concentrate_scale=True).fit(
+            cov_type="none", method_kwargs={"maxiter": 500}
+        )
+        assert (ours.log_likelihood, ours.aicc) == pytest.approx(
+            (theirs.llf, theirs.aicc), abs=0.01
+        )
+        found = [ours.parameters[0], *-ours.ar[1:], *ours.ma[1:]]
+        assert found == pytest.approx(theirs.params, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("model", "transform", "order"),
+    [
+        (Arima(order=(2, 0, 1)), "level", (2, 0, 1)),
+        (Arima(order=(1, 1, 1)), "level", (1, 1, 1)),
+        (Arima(order=(1, 1, 0)), "diff", (1, 2, 0)),
+        (RandomWalk(), "diff", (0, 2, 0)),
+    ],
+)
+def test_forecasts_past_gaps_match_a_kalman_filter(model, transform, order, rng):
+    """On changes, the filter sees the levels, so it too knows the sums. The last is missing."""
+    levels = lfilter([1, 0.4], [1, -1.1, 0.3], rng.normal(size=150))
+    for _ in range(order[1]):
+        levels = levels.cumsum()
+    levels[[20, 50, 51, 52, 146, 148]] = np.nan
+    ours = model.fit(published_window(levels, transform), 1, rng)
+    is_diff = transform == "diff"
+    theirs = ARIMA(levels[4 - is_diff :], order=order).fit().get_forecast(1)
+    mean = theirs.predicted_mean[0] - is_diff * levels[-1]
+    assert ours.location[0, 0, 0, 0] == pytest.approx(mean, abs=0.01)
+    assert ours.scale[0, 0, 0, 0] == pytest.approx(theirs.se_mean[0], rel=0.005)
+    assert ours.value.std() == pytest.approx(theirs.se_mean[0], rel=0.06)
+
+
+def test_averages_count_a_known_sum_and_pass_over_a_missing_value(rng):
+    levels = rng.normal(1, 1, 40).cumsum()
+    levels[[20, -3]] = np.nan
+    changes, as_levels = published_window(levels, "diff"), published_window(levels)
+    for model, window, expected in [
+        (Mean(), changes, (levels[-1] - levels[3]) / 36),
+        (Mean(), as_levels, np.nanmean(levels[4:])),
+        (MovingAverage(), changes, (levels[-1] - levels[-5]) / 4),
+        (MovingAverage(), as_levels, np.nanmean(levels[-4:])),
+        (MovingAverage(periods=2), changes, levels[-1] - levels[-2]),
+        (RandomWalk(drift=True), as_levels, levels[-1] + (levels[-1] - levels[4]) / 35),
+    ]:
+        assert model.fit(window, 2, rng).location[0, 0, 0, 0] == pytest.approx(expected)
+    sd = Mean().fit(as_levels, 1, rng).scale[0, 0, 0, 0]
+    assert sd == pytest.approx(np.nanstd(levels[4:], ddof=1))

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.random import Generator
 from pydantic import Field, model_validator
 
+from rollcast.errors import InputError
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Model, Table
 from rollcast.models.bounds import censored
@@ -23,11 +24,11 @@ class MarkovSwitching(Model):
 
     type: Literal["markov_switching"] = "markov_switching"
     regimes: int = Field(2, ge=2, le=5)
-    """Values that the mean can take."""
+    """How many values the mean switches between."""
     order: int = Field(4, ge=0, le=9)
-    """Lags of the deviation from the regime's mean."""
+    """How many lags of the deviation from the regime's mean enter the model."""
     switching_variance: bool = False
-    """Whether each regime has its own variance too."""
+    """Whether each regime has its own variance, as well as its own mean."""
 
     @model_validator(mode="after")
     def _limit_states(self) -> Self:
@@ -38,6 +39,10 @@ class MarkovSwitching(Model):
     @property
     def shortest_window(self) -> int:
         return 2 * self.order + 4 * self.regimes**2
+
+    @property
+    def takes_gaps(self) -> bool:
+        return True
 
     @unhashed
     def nests_a_mean(self) -> bool:
@@ -62,13 +67,20 @@ class MarkovSwitching(Model):
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         from rollcast.models.markov_switching.estimate import degeneracies, estimate
-        from rollcast.models.markov_switching.hamilton import run_filter, simulate, smooth
+        from rollcast.models.markov_switching.hamilton import run_filter, smooth
+        from rollcast.models.markov_switching.paths import last_states, simulate
 
         y, periods = window.y, window.data.index
+        complete = window.data[window.targets[0]].rolling(self.order + 1).count() > self.order
+        if complete.sum() + self.order < self.shortest_window:
+            raise InputError("gaps leave too few periods that have all their lags: lower `order`.")
         parameters, converged = estimate(y, self.regimes, self.order, self.switching_variance)
         log_likelihood, filtered = run_filter(y, parameters)
         smoothed = smooth(filtered, parameters)
         now, known = (p.reshape(len(p), self.regimes, -1).sum(axis=2) for p in (filtered, smoothed))
+        paths = last_states(window, parameters, filtered, self.draws, rng)
+        if np.isnan(y[-self.order - 1 :]).any():  # the particles saw values that the filter skipped
+            now[-1] = known[-1] = np.bincount(paths.regime, minlength=self.regimes) / self.draws
         ahead = [
             now[-1] @ np.linalg.matrix_power(parameters.transition, h + 1) for h in range(horizons)
         ]
@@ -82,11 +94,11 @@ class MarkovSwitching(Model):
             for kind, (span, chances) in spans.items()
         )
         estimates = {"log_likelihood": log_likelihood, **parameters.named()}
-        flags = degeneracies(parameters, known)
+        flags = [f"{found}: {self._remedy()}" for found in degeneracies(parameters, known)]
         if not converged:
             flags.append(NOT_CONVERGED)
         forecast = Forecast.univariate(
-            *simulate(y, parameters, filtered[-1], horizons, self.draws, rng),
+            *simulate(paths, parameters, horizons, rng),
             tables={
                 "regimes": regimes,
                 "estimates": pd.DataFrame(estimates.items(), columns=["parameter", "value"]),
@@ -94,3 +106,9 @@ class MarkovSwitching(Model):
             warnings=flags,
         )
         return censored(forecast, window)
+
+    def _remedy(self) -> str:
+        """For regimes that are no business cycle. A regime's own variance absorbs an outlier."""
+        if self.regimes > 2:
+            return "lower `regimes`"
+        return "change `window`" if self.switching_variance else "turn on `switching_variance`"

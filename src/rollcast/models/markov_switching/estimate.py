@@ -29,7 +29,7 @@ def estimate(
     y: Floats, regimes: int, order: int, switching_variance: bool
 ) -> tuple[Parameters, bool]:
     """The estimates, with regimes in order of their means, and whether the optimiser converged."""
-    centre, unit = y.mean(), y.std(ddof=1)
+    centre, unit = np.nanmean(y), np.nanstd(y, ddof=1)
     standardised, moves = (y - centre) / unit, ~np.eye(regimes, dtype=bool)
     sizes = [regimes, regimes if switching_variance else 1, order, regimes * (regimes - 1)]
     ends = np.cumsum(sizes)
@@ -61,7 +61,7 @@ def estimate(
 def _starts(y: Floats, sizes: list[int]) -> Iterator[Floats]:
     regimes, variances, order, _ = sizes
     for low, high, low_stays, high_stays in STARTS:
-        means = np.quantile(y, np.linspace(low, high, regimes))
+        means = np.nanquantile(y, np.linspace(low, high, regimes))
         stays = np.linspace(low_stays, high_stays, regimes)
         logits = np.log((1 - stays) / (regimes - 1) / stays).repeat(regimes - 1)
         yield np.concatenate([means, np.linspace(-0.2, -0.5, variances), np.zeros(order), logits])

@@ -1,6 +1,7 @@
-"""Hamilton's filter, Kim's smoother, and simulation.
+"""Hamilton's filter and Kim's smoother.
 
 A *state* is the last order + 1 regimes, as the digits of one number, the newest leading.
+A period that lacks its value or one of its lags tells nothing, and the regimes move on unseen.
 """
 
 import math
@@ -8,7 +9,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.sampling.jit import kernel
@@ -40,9 +40,11 @@ def run_filter(y: Floats, parameters: Parameters) -> tuple[float, Floats]:
     predicted = stationary[past[:, -1]] * transition[past[:, 1:], past[:, :-1]].prod(axis=1)
     surprises = np.convolve(y, polynomial, "valid")[:, None] - means[past] @ polynomial
     log_density = -0.5 * (surprises / sds[past[:, 0]]) ** 2 - np.log(sds[past[:, 0]])
+    is_skipped = np.isnan(log_density[:, 0])
+    log_density[is_skipped] = 0
     peak = log_density.max(axis=1, keepdims=True)
     filtered = np.exp(np.maximum(log_density - peak, -600))
-    constant = peak.sum() - len(peak) * math.log(2 * math.pi) / 2
+    constant = peak.sum() - np.sum(~is_skipped) * math.log(2 * math.pi) / 2
     return _recurse(filtered, predicted, transition) + constant, filtered
 
 
@@ -77,19 +79,3 @@ def smooth(filtered: Floats, parameters: Parameters) -> Floats:
     for t in range(len(filtered) - 2, -1, -1):
         smoothed[t] *= step @ (smoothed[t + 1] / predicted[t])
     return smoothed
-
-
-def simulate(
-    y: Floats, parameters: Parameters, last: Floats, horizons: int, draws: int, rng: Generator
-) -> Floats:
-    """Values, locations and scales, (3, draws, horizons), from the last filtered probabilities."""
-    means, sds, lags, transition = parameters
-    past = histories(means.size, lags.size)[rng.choice(last.size, draws, p=last)]
-    regime, gaps = past[:, 0], y[::-1][: lags.size] - means[past[:, :-1]]
-    paths = np.empty((3, draws, horizons))
-    for ahead in range(horizons):
-        regime = np.sum(rng.random((draws, 1)) > transition.cumsum(axis=1)[regime, :-1], axis=1)
-        location = means[regime] + gaps @ lags
-        paths[:, :, ahead] = rng.normal(location, sds[regime]), location, sds[regime]
-        gaps = np.column_stack([paths[0, :, ahead] - means[regime], gaps])[:, : lags.size]
-    return paths

@@ -26,11 +26,13 @@ class Python(Model):
 
     type: Literal["python"] = "python"
     function: str = Field(pattern=r"^.+:\w+$")
-    """file.py:name, relative to the study file, or package.module:name."""
+    """The function, as file.py:name (relative to the study file) or package.module:name."""
     options: dict[str, JsonValue] = {}
-    """Passed to the function as keywords."""
+    """Values that are passed to the function as keyword arguments."""
     multivariate: bool = False
     """Whether one call forecasts all targets from all series."""
+    gaps: bool = False
+    """Whether the function copes with missing values in its window. If not, a gap is refused."""
     version: str = "1"
     """Change it to refit after a change beyond your own files, such as in a package."""
     _folder: Path = PrivateAttr(Path())
@@ -42,6 +44,10 @@ class Python(Model):
     @property
     def is_multivariate(self) -> bool:
         return self.multivariate
+
+    @property
+    def takes_gaps(self) -> bool:
+        return self.gaps
 
     def outside_code(self) -> dict[str, bytes]:
         """After a fit, the text that it ran."""
