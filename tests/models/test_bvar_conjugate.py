@@ -5,8 +5,11 @@ from scipy.signal import lfilter
 from support import window_of
 
 from rollcast.models.bvar_conjugate import BvarConjugate
-from rollcast.models.bvar_conjugate.paths import simulate
+from rollcast.models.bvar_conjugate.paths import Entry, simulate_free
 from rollcast.models.bvar_conjugate.regression import INTERCEPT_VARIANCE, Prior, new_regression
+from rollcast.models.bvar_conjugate.system import new_system
+from rollcast.models.conditioning.paths import simulate
+from rollcast.models.information import Information
 
 PRIOR = Prior(0.4, 0.7, 1.5)
 
@@ -36,10 +39,20 @@ def textbook(values, unit, prior, volatility):
     return mean, covariance, squares, 4 + len(y)
 
 
-def test_paths_match_those_from_draws_of_the_textbook_posterior(values, rng):
+@pytest.mark.parametrize("coefficients", ["integrated out", "drawn"])
+def test_paths_match_those_from_draws_of_the_textbook_posterior(coefficients, values, rng):
     regression, volatility = new_regression(window_of(values), 2, 1), rng.uniform(1, 2, 28)
     ahead, draws = np.array([2.0, 1.5, 1]), 60_000
-    ours = simulate(regression, regression.posterior(PRIOR, volatility), ahead, draws, rng)
+    next_x = np.append((values[:-3:-1] - regression.start) / regression.unit, 1)
+    entries = [Entry(regression.posterior(PRIOR, volatility), next_x, ahead)]
+    scaling = {"columns": regression.columns, "centre": regression.start, "unit": regression.unit}
+    posterior, window = {name: array[None] for name, array in scaling.items()}, window_of(values)
+    if coefficients == "drawn":
+        system = new_system(posterior, entries, draws, rng)
+        forecast = simulate(system, Information(window, 3), 1, draws, rng)
+    else:
+        forecast = simulate_free(posterior, entries, window, draws, rng)
+    ours = forecast.value, forecast.location, forecast.scale
 
     mean, covariance, squares, dof = textbook(values, regression.unit, PRIOR, volatility)
     roots = np.linalg.cholesky(stats.invwishart(dof, squares).rvs(draws, rng)).swapaxes(1, 2)

@@ -55,6 +55,9 @@ class BvarSv(VectorAutoregression):
 
         return linear_mean(posterior, predictors)
 
+    def slopes(self, posterior: Arrays) -> Floats:
+        return posterior["coefficients"][..., :-1]
+
     def equation_traces(self, posterior: Arrays) -> dict[str, Floats]:
         own_first_lag = posterior["coefficients"].diagonal(axis1=2, axis2=3)
         traces = {"own_first_lag": own_first_lag}

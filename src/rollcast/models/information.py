@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from rollcast.arrays import Floats
+from rollcast.arrays import Booleans, Floats
 from rollcast.errors import InputError
+from rollcast.models.conditions import Condition, edge_conditions
 from rollcast.models.window import Window
 
 
@@ -15,6 +17,11 @@ class Information:
 
     window: Window
     horizons: int
+    assumed: tuple[Condition, ...] = ()  # a scenario's conditions, of which none is on a known cell
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [*edge_conditions(self.window, self.horizons), *self.assumed]
 
     @property
     def future(self) -> pd.DataFrame:
@@ -23,9 +30,9 @@ class Information:
         periods = pd.period_range(data.index[-1] + 1, periods=self.horizons)
         return self.window.edge.reindex(index=periods, columns=data.columns).astype(float)
 
-    def past(self, lags: int) -> Floats:
-        """The last rows, (lags, series) and oldest first."""
+    def past(self, lags: int, may_lack: Booleans | bool = False) -> Floats:
+        """The last rows, (lags, series) and oldest first. Only cells in `may_lack` can be NaN."""
         past = self.window.data.tail(lags)
-        if len(past) < lags or past.isna().any(axis=None):
+        if len(past) < lags or np.any(past.isna().to_numpy() & np.logical_not(may_lack)):
             raise InputError(f"this forecast needs every series in the last {lags} periods.")
         return past.to_numpy(float)

@@ -1,6 +1,7 @@
 """A conjugate VAR whose prior is learned from the data (Giannone, Lenza and Primiceri 2015)."""
 
-from typing import Annotated, ClassVar, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,13 @@ from pydantic import Field
 
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Model, Table
+from rollcast.models.bounds import censored
+from rollcast.models.driver import Arrays
+from rollcast.models.information import Information
 from rollcast.models.window import Window
+
+if TYPE_CHECKING:
+    from rollcast.models.conditioning.system import System
 
 Tightness = Annotated[float, Field(ge=1e-4, le=1e4)] | Literal["learned"]
 
@@ -32,6 +39,8 @@ class BvarConjugate(Model):
     """Delta. A lower one says more firmly that series which start level stay level."""
     outliers: bool = True
     """Whether an extreme period, such as in 2020, raises every series' volatility for a while."""
+    keep_posterior: bool = False
+    """Whether a fit keeps its posterior, as the current forecast always does."""
 
     @property
     def is_multivariate(self) -> bool:
@@ -63,21 +72,47 @@ class BvarConjugate(Model):
             "outliers": Table("The periods that a conjugate VAR finds volatile.", volatility),
         }
 
+    def as_current(self) -> Self:
+        return self.model_copy(update={"keep_posterior": True})
+
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.bvar_conjugate.learning import future_volatility, learn
-        from rollcast.models.bvar_conjugate.paths import simulate
+        posterior, tables = self.sample(window, rng)
+        forecast = censored(self.forecast(posterior, Information(window, horizons), rng), window)
+        return replace(forecast, tables=tables, posterior=posterior if self.keep_posterior else {})
+
+    def sample(self, window: Window, rng: Generator) -> tuple[Arrays, dict[str, pd.DataFrame]]:
+        """The posterior, with one entry along each array's first axis, and the fit's tables."""
+        from rollcast.models.bvar_conjugate.learning import learn
         from rollcast.models.bvar_conjugate.regression import new_regression
 
         regression = new_regression(window, self.lags, self.own_lag)
         prior, volatility = learn(self, regression, window.periods_per_year)
-        ahead = future_volatility(volatility[-1], horizons, window.periods_per_year)
-        posterior = regression.posterior(prior, volatility)
-        value, location, scale = simulate(regression, posterior, ahead, self.draws, rng)
-        periods = window.data.index[self.lags :].astype(str)
-        tables = {
-            "priors": pd.DataFrame(prior._asdict().items(), columns=["parameter", "value"]),
-            "outliers": pd.DataFrame({"period": periods, "volatility": volatility})[
-                volatility > 1.1
-            ],
+        entry = regression.posterior(prior, volatility)._asdict() | {
+            "columns": regression.columns,
+            "centre": regression.start,
+            "unit": regression.unit,
+            "volatility": volatility[-1],
         }
-        return Forecast(value, location, scale, np.full_like(scale, np.inf), tables=tables)
+        periods = window.data.index[self.lags :].astype(str)
+        outliers = pd.DataFrame({"period": periods, "volatility": volatility})[volatility > 1.1]
+        priors = pd.DataFrame(prior._asdict().items(), columns=["parameter", "value"])
+        posterior = {name: np.asarray(array)[None] for name, array in entry.items()}
+        return posterior, {"priors": priors, "outliers": outliers}
+
+    def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
+        from rollcast.models.bvar_conjugate.paths import entries_of, simulate_free
+        from rollcast.models.conditioning.paths import simulate
+
+        if information.conditions:
+            system = self.system(posterior, information, self.draws, rng)
+            return simulate(system, information, 1, self.draws, rng)
+        entries = entries_of(self, posterior, information)
+        return simulate_free(posterior, entries, information.window, self.draws, rng)
+
+    def system(
+        self, posterior: Arrays, information: Information, most_draws: int, rng: Generator
+    ) -> "System":
+        from rollcast.models.bvar_conjugate.paths import entries_of
+        from rollcast.models.bvar_conjugate.system import new_system
+
+        return new_system(posterior, entries_of(self, posterior, information), most_draws, rng)

@@ -65,13 +65,18 @@ def _volatility(
     regression: Regression, prior: Prior, before: Floats, periods_per_year: int
 ) -> Floats:
     errors, from_coefficients = regression.held_out(prior, before)
-    limit = max(chdtri(regression.series, EXTREME_CHANCE) / regression.series, EXTREME_SIZE**2)
-    is_extreme = errors > limit * (1 + from_coefficients)
-    volatility = np.sqrt(np.where(is_extreme, errors - from_coefficients, 1))
+    volatility = implied_volatility(errors, from_coefficients, regression.series)
     for t in range(1, volatility.size):
         lingering = future_volatility(volatility[t - 1], 1, periods_per_year)[0]
         volatility[t] = max(volatility[t], lingering)
     return volatility
+
+
+def implied_volatility(errors: Floats, from_coefficients: Floats, series: int) -> Floats:
+    """1 unless a period is extreme, given the mean squared error of that many series."""
+    limit = max(chdtri(series, EXTREME_CHANCE) / series, EXTREME_SIZE**2)
+    is_extreme = errors > limit * (1 + from_coefficients)
+    return np.sqrt(np.where(is_extreme, errors - from_coefficients, 1))
 
 
 def future_volatility(last: float, horizons: int, periods_per_year: int) -> Floats:

@@ -50,9 +50,8 @@ class Regression:
     lag_variances: Floats  # Omega's diagonal at a tightness of 1, less the constant's
     dummy_sds: Floats  # of the sum-of-coefficients rows, at a mu of 1
     dummies: int  # those rows, and then the initial observation's if there are any
-    next_x: Floats  # the predictors of the first period ahead
-    targets: Integers
-    start: Floats  # (series,), like the next
+    columns: Integers  # (series,), like the rest: their places in the window
+    start: Floats
     unit: Floats
 
     @property
@@ -148,8 +147,7 @@ def new_regression(window: Window, lags: int, own_lag: float | Literal["auto"]) 
         lag_variances=np.repeat(1.0 / np.arange(1, lags + 1) ** 2, series),
         dummy_sds=np.abs(unit[walks] / start[walks]),
         dummies=len(dummy_x),
-        next_x=x[-1],
-        targets=data.columns.get_indexer(window.targets),
+        columns=window.data.columns.get_indexer(data.columns),
         start=start,
         unit=unit,
     )

@@ -55,6 +55,10 @@ class VectorAutoregression(MarkovChainModel):
         """From (chain, draw, path, predictor) to (chain, draw, path, series)."""
         raise NotImplementedError
 
+    def slopes(self, posterior: Arrays) -> Floats | None:
+        """(chain, draw, equation, predictor), if the mean is linear: conditions are then exact."""
+        return None
+
     def equation_traces(self, posterior: Arrays) -> dict[str, Floats]:
         """What is worth tracing, each (chain, draw, equation)."""
         raise NotImplementedError
@@ -69,9 +73,11 @@ class VectorAutoregression(MarkovChainModel):
         return VarSampler(self, window, rng)
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
-        from rollcast.models.var.paths import simulate_var
+        from rollcast.models.conditioning.paths import simulate
+        from rollcast.models.var.paths import new_system
 
-        return simulate_var(self, posterior, information, rng)
+        system = new_system(self, posterior, information)
+        return simulate(system, information, len(posterior["loadings"]), self.paths, rng)
 
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
         return {

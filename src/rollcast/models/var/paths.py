@@ -1,41 +1,44 @@
-"""A VAR's forecast: joint paths from its posterior draws, a period at a time."""
-
-import math
+"""A sampled VAR's posterior as a system, from which paths are simulated."""
 
 import numpy as np
-from numpy.random import Generator
 
-from rollcast.models.base import Forecast
+from rollcast.arrays import Floats
+from rollcast.models.conditioning.system import System, first_predictors
 from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.var import VectorAutoregression
-from rollcast.models.var.design import Scaling
-from rollcast.sampling.future import named, next_inflation, next_log_variance
+from rollcast.models.var.shocks import FactorVolatility
+from rollcast.sampling.future import named
 
 
-def simulate_var(
-    model: VectorAutoregression, posterior: Arrays, information: Information, rng: Generator
-) -> Forecast:
-    """Arrays here are (chain, posterior draw, its path, ...), in standardised units."""
-    scaling = Scaling(*(posterior[name][0] for name in Scaling._fields))
-    past, horizons = information.past(model.lags), information.horizons
-    loadings, floor = posterior["loadings"], posterior["floor"][:, :, None]
-    (chains, draws, _, series), paths = loadings.shape, model.paths
-    paths_a_draw = math.ceil(paths / draws)
-    predictors = np.tile(scaling.standardised(past)[::-1].ravel(), (chains, draws, paths_a_draw, 1))
-    volatility = named(posterior["volatility"][:, :, None].repeat(paths_a_draw, axis=2))
-    h, steps = volatility["last_log_variance"], []
-    for _ in range(horizons):
-        h = next_log_variance(volatility, h, rng)
-        variances = np.exp(h) * next_inflation(volatility, model.tails, rng)
-        own, of_factors = variances[..., :series] + floor, variances[..., series:]
-        location = model.conditional_mean(posterior, predictors)
-        value = location + np.sqrt(own) * rng.standard_normal(own.shape)
-        value += np.sqrt(of_factors) * rng.standard_normal(of_factors.shape) @ loadings
-        scale = np.sqrt(own + of_factors @ loadings**2)
-        steps.append([array[..., scaling.targets] for array in (value, location, scale)])
-        predictors = np.concatenate([value, predictors[..., :-series]], axis=-1)
-    by_path = np.stack(steps, axis=-1).reshape(3, chains, draws * paths_a_draw, -1, horizons)
-    centre, unit = scaling.centre[scaling.targets, None], scaling.unit[scaling.targets, None]
-    value, location, scale = unit * by_path[:, :, :paths]
-    return Forecast(centre + value, centre + location, scale, np.full_like(scale, np.inf))
+def new_system(model: VectorAutoregression, posterior: Arrays, information: Information) -> System:
+    """Its draws are the first chain's, then the second's, and so on."""
+    chains, draws, factors, series = posterior["loadings"].shape
+
+    def joined(by_chain: Floats) -> Floats:
+        shape = by_chain.shape[2:]
+        return np.broadcast_to(by_chain, (chains, draws, *shape)).reshape(chains * draws, *shape)
+
+    def mean(predictors: Floats) -> Floats:
+        by_chain = predictors.reshape(chains, draws, *predictors.shape[1:])
+        return joined(model.conditional_mean(posterior, by_chain))
+
+    own = np.broadcast_to(np.eye(series), (chains * draws, series, series))
+    drift = joined(posterior.get("drift", np.zeros((1, 1, 0))))
+    slopes = model.slopes(posterior)
+    return System(
+        columns=posterior["columns"][0],
+        centre=posterior["centre"][0],
+        unit=posterior["unit"][0],
+        start=joined(first_predictors(posterior, information, model.lags)),
+        mean=mean,
+        slopes=None if slopes is None else joined(slopes),
+        impact=np.hstack([own, joined(posterior["loadings"]), own[:, : drift.shape[1]]]),
+        volatility=FactorVolatility(
+            records=named(joined(posterior["volatility"])[:, None]),
+            floor=np.pad(joined(posterior["floor"]), [(0, 0), (0, factors)])[:, None],
+            walk_variance=drift[:, None] ** 2,
+            tails=model.tails,
+        ),
+        drifts=drift.size > 0,
+    )
