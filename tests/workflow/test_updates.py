@@ -75,7 +75,6 @@ def test_changes_that_refit_nothing(project, finished):
     project.write(made_up_data().assign(other=1))  # touches the file, and changes an unused column
     project.edit("models/naive.py", "that any model should beat", "to beat")
     project.edit("report/verdict.py", "No model can", "None can")
-    project.edit("evaluation/evidence.py", "SIMULATIONS = 4000", "SIMULATIONS = 3999")
     project.expect(
         0,
         env={"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"},
@@ -102,6 +101,16 @@ def test_wording_and_style_rescore_nothing_but_scoring_code_does(project, finish
     project.edit("evaluation/forecasts.py", '"q05": 0.05', '"q05": 0.06')
     project.rollcast("run", "study.yaml")
     assert project.tables()["current.csv"] != finished.tables()["current.csv"]
+
+
+def test_an_edit_to_the_tests_of_accuracy_leaves_no_stale_result(project):
+    project.write(origins={"first": "2012Q1"})  # with fewer origins, nothing is tested
+    project.rollcast("run", "study.yaml", "--cores", 1)
+    before = project.tables()
+    project.edit("evaluation/evidence.py", "SIMULATIONS = 4000", "SIMULATIONS = 3000")
+    assert "0 fits to run" in project.rollcast("run", "study.yaml", "--cores", 1)
+    changed = {name for name, table in project.tables().items() if table != before[name]}
+    assert changed == {"comparisons.csv", "loss_differences.csv"}
 
 
 def test_the_code_that_writes_a_draw_file_is_in_its_key(project):

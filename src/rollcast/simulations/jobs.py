@@ -35,12 +35,19 @@ def run_case(name: str, path: Path) -> None:
         table.assign(**case._asdict()).to_parquet(scratch)
 
 
+def simulated_series(experiment: str, size: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Independent autoregressions, y1 to y<size>."""
+    shocks = rng.standard_normal((BURN_IN + PERIODS, size))
+    values = lfilter([1], np.append(1, np.negative(SLOPES[experiment])), shocks, axis=0)[BURN_IN:]
+    periods = pd.period_range("1950Q1", periods=PERIODS, freq="Q")
+    return pd.DataFrame(values, periods, [f"y{number + 1}" for number in range(size)])
+
+
 def _inclusion(case: Case, data_rng: np.random.Generator, rng: np.random.Generator) -> pd.DataFrame:
     """In the first equation. The errors are independent, so the model has no factors."""
-    slopes = np.array(SLOPES[case.experiment])
-    shocks = data_rng.standard_normal((BURN_IN + PERIODS, case.size))
-    values = lfilter([1], np.append(1, -slopes), shocks, axis=0)[BURN_IN:]
-    periods = pd.period_range("1950Q1", periods=PERIODS, freq="Q")
-    data = pd.DataFrame(values, periods, [f"y{number + 1}" for number in range(case.size)])
-    model = TreeVar(lags=slopes.size, factors=0, chains=2, warmup=500, thin=1, **PRIORS[case.prior])
+    data, lags = (
+        simulated_series(case.experiment, case.size, data_rng),
+        len(SLOPES[case.experiment]),
+    )
+    model = TreeVar(lags=lags, factors=0, chains=2, warmup=500, thin=1, **PRIORS[case.prior])
     return model.fit(Window(data, ("y1",)), 1, rng).tables["pip"]

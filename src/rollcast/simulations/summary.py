@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 
 from rollcast.report.canvas import BASELINE_COLOUR, PALETTE, STYLE, panels
 from rollcast.report.figures import save_figure
-from rollcast.simulations import jobs
 from rollcast.simulations.cases import PRIORS
 from rollcast.store.tables import write_table
 
@@ -25,8 +24,7 @@ def summarise(files: list[Path], folder: Path) -> None:
     pips = cases[cases["experiment"] != "friedman"].drop(columns="rmse")
     with mpl.rc_context(STYLE):
         save_figure(_friedman_figure(errors), folder / "friedman")
-        for experiment in jobs.SLOPES:
-            rows = pips[pips["experiment"] == experiment]
+        for experiment, rows in pips.groupby("experiment"):
             save_figure(_inclusion_figure(experiment, rows), folder / f"experiment-{experiment}")
     write_table(folder, "friedman", errors.groupby("size").median().reset_index())
     write_table(folder, "pip", pips)
