@@ -1,11 +1,12 @@
 """Prepare a run, and hand it to Snakemake."""
 
+import io
 import json
 import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,9 @@ RUN_VARIABLE = "ROLLCAST_RUN"
 CHATTER = (
     *("Assuming unrestricted", "Building DAG", "Complete log", "Elapsed time", "Execute "),
     *("Exiting because a job", "--keep-incomplete", "Select jobs", "Using shell", "Using workflow"),
+    *("Using profile", "WorkflowError:\nAt least one job did not complete"),
 )
+USUAL_RATE_LIMIT = (100, 1)  # Snakemake's default: that many jobs in that many seconds
 _LOCKS = ExitStack()  # held until the process ends
 
 
@@ -91,11 +94,13 @@ def _ending_on_bad_input() -> Iterator[None]:
 
 
 def lighten(scheduler: Any, cores: int) -> None:
-    """Spare a local run two costs of Snakemake's scheduler, which no profile can."""
+    """Spare a local run two costs of Snakemake's scheduler, unless its user has set either."""
     # It weighs every job that it samples, each time that one ends.
-    scheduler.subsample = 4 * cores
+    scheduler.subsample = scheduler.subsample or 4 * cores
     # Under any rate limit, each job that ends leaves a timer that wakes it every second for good.
-    scheduler.job_rate_limiter = None
+    limit = scheduler.job_rate_limiter
+    if limit and (limit.max_jobs, limit.timespan) == USUAL_RATE_LIMIT:
+        scheduler.job_rate_limiter = None
 
 
 def _is_news(record: logging.LogRecord) -> bool:
@@ -109,13 +114,33 @@ logging.getLogger("snakemake.logging").addFilter(_is_news)
 
 def run_snakemake(results: Path, cores: int | None, slurm: bool, more: Sequence[str]) -> None:
     """After `prepare`. Ends the process, with Snakemake's exit code."""
-    from snakemake.cli import main
+    from snakemake.cli import args_to_api, parse_args
+    from snakemake.exceptions import print_exception
 
     folder = pipeline_folder()
     profile = folder / "profiles" / ("slurm" if slurm else "default")
-    main([
+    arguments = [
         *more,
         *(["--cores", str(cores or "all")] if cores or not slurm else []),
         *("--snakefile", str(folder / "Snakefile"), "--workflow-profile", str(profile)),
         *("--directory", str(results.resolve())),
-    ])  # fmt: skip
+    ]
+    try:  # as Snakemake's own `main`, in which the parser announces the profile past any logger
+        with _only_news_on_stderr():
+            parser, parsed = parse_args(arguments)
+        succeeded = args_to_api(parsed, parser)
+    except Exception as error:
+        print_exception(error)
+        succeeded = False
+    raise SystemExit(0 if succeeded else 1)
+
+
+@contextmanager
+def _only_news_on_stderr() -> Iterator[None]:
+    said = io.StringIO()
+    try:
+        with redirect_stderr(said):
+            yield
+    finally:
+        lines = said.getvalue().splitlines(keepends=True)
+        sys.stderr.writelines(line for line in lines if not line.startswith(CHATTER))
