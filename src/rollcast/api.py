@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from pydantic import ValidationError
 from rollcast.audit.runs import Run, find_run
 from rollcast.data.frequencies import frequency_of
 from rollcast.data.periods import settle_periods, spell
+from rollcast.data.seasonality import seasonality_notes
 from rollcast.errors import InputError, some
 from rollcast.evaluation.convergence import diagnose
 from rollcast.evaluation.forecasts import QUANTILES, score_forecast
@@ -105,6 +107,8 @@ def fit(
     if model.grid or model.series or model.window or horizons < 1:
         raise InputError("horizons must be positive; grid, series and window need a study.")
     window = _window(frame if model.is_multivariate else frame[names], names, model, horizons)
+    for note in seasonality_notes(window.data):
+        warnings.warn(note, stacklevel=2)
     origin = window.data.index[-1]
     rng = random_stream(seed, str(origin), None if model.is_multivariate else names[0])
     with parallel_config("threading", n_jobs=cores):

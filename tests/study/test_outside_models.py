@@ -94,3 +94,22 @@ def test_imported_draws_are_scored_as_a_distribution(tmp_path, rng):
     table.droplevel("draw").to_csv(tmp_path / "draws.csv")
     with pytest.raises(InputError, match="repeats a forecast"):
         plan_study(study, tmp_path)
+
+
+def test_each_month_gets_the_newest_forecast_that_was_out(tmp_path):
+    def study(**origins):
+        models = {"mean": "mean", "theirs": {"type": "imported", "path": "theirs.csv"}}
+        pools = {"p": {"centre": "theirs"}}
+        return write_study(
+            tmp_path, models=models, pools=pools, origins={"first": "2014Q1", **origins}
+        )
+
+    (tmp_path / "theirs.csv").write_text("origin,as_of,horizon,value\n2014Q2,2,1,5\n2014Q2,4,1,7\n")
+    forecasts = Backtest(study(as_of=[1, 2, 3, 4])).tables()["forecasts"].query("horizon == 1")
+    for model in ("theirs", "p"):
+        means = forecasts[forecasts["model"] == model].set_index("as_of")["mean"]
+        assert means.to_dict() == pytest.approx({2: 5, 3: 5, 4: 7})
+    with pytest.raises(InputError, match=r"several months\. Set origins\.as_of"):
+        plan_study(study(), tmp_path)
+    with pytest.raises(InputError, match="no forecast that was out"):
+        plan_study(study(as_of=[1], last="2014Q3"), tmp_path)

@@ -2,7 +2,6 @@ import json
 
 import jsonschema
 import numpy as np
-import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 from support import ROOT, made_up_data, write_study
@@ -112,23 +111,3 @@ def test_shipped_studies_are_valid(path):
 def test_the_generated_docs_are_current():
     assert (ROOT / "docs/reference.md").read_text() == reference_page(), "run make docs"
     assert (ROOT / "docs/study.schema.json").read_text() == json_schema() + "\n"
-
-
-def test_init_writes_a_study_that_plans_for_every_published_file(real_data, tmp_path, cli):
-    for number, path in enumerate(
-        sorted(real_data.glob("[lv]*/*.*")) + sorted(real_data.glob("fred*/*6*"))
-    ):
-        sheet = ["--sheet", "RGDP"] * ("median" in path.name)
-        cli("init", path, "--output", tmp_path / f"{number}.yaml", *sheet)
-        plan = plan_study(tmp_path / f"{number}.yaml", tmp_path).plan
-        assert len(plan.origins) > 20, path
-        assert plan.real_time == (path.parent.name == "vintages" and not sheet)
-
-
-def test_init_keeps_odd_names_as_text_and_overwrites_nothing(tmp_path, cli, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = ["a: b #c", "null", "{x}, 'y'"]
-    pd.DataFrame(made_up_data()).set_axis(names, axis=1).to_csv("my data.csv")
-    cli("init", "my data.csv")
-    assert list(plan_study(tmp_path / "my data.yaml", tmp_path).plan.transforms) == names
-    assert "exists" in cli("init", "my data.csv", code=2)

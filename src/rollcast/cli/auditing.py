@@ -92,6 +92,9 @@ def draws(
     run: RunName,
     model: Annotated[str, typer.Argument(help="The label of a model or a pool.")],
     origin: Annotated[str | None, typer.Option(help="By default, the latest.")] = None,
+    as_of: Annotated[
+        int | None, typer.Option(help="One of origins.as_of. By default, the latest.")
+    ] = None,
     results: Results = RESULTS,
 ) -> None:
     """Print a forecast's draws as CSV."""
@@ -99,7 +102,7 @@ def draws(
     from rollcast.store.tables import as_text
 
     found = find_run(run, results)
-    table = found.draws(model, origin or found.plan.origins[-1]).astype({"variable": "str"})
+    table = found.draws(model, origin or found.plan.origins[-1], as_of).astype({"variable": "str"})
     as_text(table).to_csv(sys.stdout, index=False, lineterminator="\n")
 
 

@@ -58,6 +58,14 @@ def init(
         Path | None, typer.Argument(help="A data file, or a shipped study's name.")
     ] = None,
     output: Annotated[Path | None, typer.Option(help="By default, named after FILE.")] = None,
+    targets: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES",
+            help="The series to forecast, with commas between them. By default, output, prices, "
+            "unemployment and the policy rate.",
+        ),
+    ] = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
@@ -79,12 +87,14 @@ def init(
     if output.exists():
         raise InputError(f"{output} exists. Name another file with --output.")
     if str(file) in shipped and not file.is_file():
+        if targets:
+            raise InputError(f"--targets is for a data file. Copy {file}, then edit its targets.")
         shutil.copyfile(shipped[str(file)], output)
     else:
         reading = _reading(
             others, sheet=sheet, decimal=decimal, day_first=day_first, frequency=frequency
         )
-        output.write_text(starter_study(file, output, reading), encoding="utf-8")
+        output.write_text(starter_study(file, output, reading, targets or []), encoding="utf-8")
     typer.echo(f"Wrote {output}. Look it over, then: rollcast run {shlex.quote(str(output))}")
 
 

@@ -63,6 +63,7 @@ TRANSFORMS = {
         years_lost=1,
         takes_logs=True,
     ),
+    "yoy_diff": Transform(_diff, lambda y, x, year: x[-year] + y, years_lost=1),
     # As statistical offices publish them. The log changes above are a little smaller.
     "percent": Transform(
         lambda x, _: 100 * np.expm1(_diff(np.log(x))),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rollcast.arrays import Floats
 from rollcast.data.frequencies import PER_YEAR
-from rollcast.errors import InputError, suggest
+from rollcast.errors import InputError
 from rollcast.evaluation.centring import centred
 from rollcast.evaluation.mixing import Forecasts, mixture, mixture_in_blocks
 from rollcast.evaluation.outcomes import Outcomes
@@ -117,11 +117,8 @@ class Pools:
 def pool_draws(
     plan: Plan, outcomes: Outcomes, read: Callable[[Fit], StoredFit], label: str, origin: str
 ) -> pd.DataFrame:
-    """The draws that were scored, in the columns of a draw file. Each batch is a chain."""
-    if origin not in plan.origins:
-        raise InputError(f"{origin} is not an origin of the run. {suggest(origin, plan.origins)}")
-    newest = max(fit.as_of for fit in plan.fits if fit.origin == origin)
-    fits = [fit for fit in plan.fits if (fit.origin, fit.as_of) == (origin, newest)]
+    """The draws that were scored, as a draw file's columns. `plan` is that of one `as_of`."""
+    fits = [fit for fit in plan.fits if fit.origin == origin]
     held: dict[str, Forecasts] = {}
     for fit in fits:
         if fit.model in models_behind(plan.scoring.pools[label]):

@@ -8,6 +8,7 @@ import pandas as pd
 from rollcast.data.frequencies import frequency_of
 from rollcast.data.panel import Panel
 from rollcast.data.periods import parse_period
+from rollcast.data.seasonality import seasonality_notes
 from rollcast.data.vintages import REVISED, published_in
 from rollcast.errors import InputError, about, suggest
 from rollcast.inputs import dates as dating
@@ -103,7 +104,8 @@ def select_sample(study: Study, panels: dict[str, Panel]) -> Sample:
         raise InputError(
             f"origins.first: it is before the first observation, {periods[0] + start}."
         )
-    notes += dropped
+    modelled = pd.DataFrame(vintages[dates[-1].vintage].data, periods)
+    notes += dropped + seasonality_notes(modelled.iloc[start : dates[-1].origin + 1])
     return Sample(
         periods, vintages, transforms, targets, start, dates, notes, settings, delays, indicators
     )

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from rollcast.data.options import Reading
 from rollcast.models.base import Forecaster
 
@@ -16,5 +18,7 @@ class Imported(Reading, Forecaster):
     """For a file with a row for each date, the names of the columns of horizons 1, 2 and so on."""
     dated: Literal["origin", "first_target"] = "origin"
     """Whether a date in the file is the origin, or the first period forecast, as a survey's is."""
+    as_of: int | None = Field(None, ge=1, le=120)
+    """The month after the origin in which the forecasts came out, if no column as_of gives it."""
     units: Literal["study", "percent", "annualised", "annualised_compound"] = "study"
     """The kind of growth rate that the file holds, if it is not the target's own transform."""

@@ -41,26 +41,45 @@ def import_fits(
     rows = rows[rows["origin"].isin(sample.origins) & rows["horizon"].between(1, horizons)]
     if rows.empty:
         raise InputError(f"{model.path} has no forecast of the study's targets and origins.")
-    if rows.duplicated(["origin", "variable", "horizon", "draw"]).any():
+    if "as_of" not in rows:
+        rows = rows.assign(as_of=model.as_of or 0)
+    if rows.duplicated(["origin", "as_of", "variable", "horizon", "draw"]).any():
         raise InputError(f"{model.path} repeats a forecast. Number draws in a column named draw.")
-    cells, fits = pd.MultiIndex.from_product([planned.targets, range(1, horizons + 1)]), {}
-    for origin, part in rows.groupby("origin"):
-        period = str(sample.periods[origin])
-        table = part.pivot(index="draw", columns=["variable", "horizon"], values="value")
-        if table.isna().any(axis=None):
-            raise InputError(f"{model.path}: at {period}, some draws lack a horizon or variable.")
-        given = table.reindex(columns=cells).to_numpy().reshape(1, len(table), -1, horizons)
-        transforms = [sample.transforms[name] for name in planned.targets]
-        value = _in_study_units(given, model.units, transforms, periods_per_year(sample.periods))
-        unknown = np.full_like(value, np.nan), np.full_like(value, np.inf)
-        # Conversions differ in the last bit between CPUs, so their result is hashed rounded.
-        numbers = (np.nan_to_num(x, nan=np.inf).tobytes() for x in (given, value.astype("f4")))
-        digest = hashlib.sha256(b"".join(numbers)).hexdigest()
-        for date in [date for date in sample.dates if date.origin == origin]:
-            fit = Fit(label, period, "", "", period, period, date.vintage, None)
-            fit = fit._replace(as_of=date.as_of, sees_all=date.sees_all)
-            fits[fit] = Imports(Forecast(value, value, *unknown), digest)
+    by_origin, fits = dict(list(rows.groupby("origin"))), {}
+    for date in [date for date in sample.dates if date.origin in by_origin]:
+        period = str(sample.periods[date.origin])
+        with about(f"{model.path}: at {period}"):
+            if len(newest := _newest(by_origin[date.origin], date.as_of)):
+                fit = Fit(label, period, "", "", period, period, date.vintage, None)
+                fit = fit._replace(as_of=date.as_of, sees_all=date.sees_all)
+                fits[fit] = _as_draws(newest, model.units, planned.targets, sample, horizons)
+    if not fits:
+        raise InputError(f"{model.path} has no forecast that was out by a month of origins.as_of.")
     return fits
+
+
+def _newest(rows: pd.DataFrame, as_of: int) -> pd.DataFrame:
+    """Of one origin's forecasts, the last that was out by the end of that month."""
+    if not as_of and rows["as_of"].nunique() > 1:
+        raise InputError("it has forecasts of several months. Set origins.as_of.")
+    out = rows[rows["as_of"] <= as_of] if as_of else rows
+    return out[out["as_of"] == out["as_of"].max()]
+
+
+def _as_draws(
+    rows: pd.DataFrame, units: str, targets: list[str], sample: Sample, horizons: int
+) -> Imports:
+    table = rows.pivot(index="draw", columns=["variable", "horizon"], values="value")
+    if table.isna().any(axis=None):
+        raise InputError("some draws lack a horizon or variable.")
+    cells = pd.MultiIndex.from_product([targets, range(1, horizons + 1)])
+    given = table.reindex(columns=cells).to_numpy().reshape(1, len(table), -1, horizons)
+    transforms = [sample.transforms[name] for name in targets]
+    value = _in_study_units(given, units, transforms, periods_per_year(sample.periods))
+    unknown = np.full_like(value, np.nan), np.full_like(value, np.inf)
+    # Conversions differ in the last bit between CPUs, so their result is hashed rounded.
+    numbers = (np.nan_to_num(x, nan=np.inf).tobytes() for x in (given, value.astype("f4")))
+    return Imports(Forecast(value, value, *unknown), hashlib.sha256(b"".join(numbers)).hexdigest())
 
 
 def _read_columns(model: Imported, path: Path, frequency: str) -> pd.DataFrame:
@@ -94,10 +113,11 @@ def _read_rows(model: Imported, path: Path, frequency: str) -> pd.DataFrame:
         )
         rows = rows.assign(draw=rows.get("draw", 0))
         decimal = model.decimal or grid.decimal_mark(lines, [columns["value"]])
-        for name in ("horizon", "value"):
+        for name in [name for name in ("horizon", "value", "as_of") if name in columns]:
             numbers = grid.numbers(lines, [columns[name]], decimal)[:, 0]
-            if np.isinf(numbers).any():
-                bad = np.isinf(numbers).argmax()
+            is_bad = ~np.isfinite(numbers) if name == "as_of" else np.isinf(numbers)
+            if is_bad.any():
+                bad = is_bad.argmax()
                 raise InputError(f"row {lines[bad] + 1}: {rows[name][bad]!r} is not a number.")
             rows[name] = numbers
         origins = {text: parse_period(text, frequency).ordinal for text in set(rows["origin"])}

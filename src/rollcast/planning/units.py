@@ -16,6 +16,7 @@ UNITS = {
     "percent_diff": "change in the {period}'s growth, percentage points",
     "annualised": "% at an annual rate, log change",
     "yoy": "% on a year earlier, log change",
+    "yoy_diff": "change on a year earlier, {own}",
     "percent": "% on the previous {period}",
     "annualised_compound": "% at an annual rate",
     "yoy_percent": "% on a year earlier",
