@@ -32,7 +32,7 @@ onerror:
 
 
 rule all:
-    """Draws, then tables, then figures, then the page; and that run becomes the latest."""
+    """Draws, then tables, then the report; and that run becomes the latest."""
     default_target: True
     input:
         lambda _: [output for study in studies.values() for output in study.last_outputs()],

@@ -64,7 +64,6 @@ def _seconds_by_phase(folder, origins):
     with timed("score"):
         jobs.write_scores(site, [jobs.score_share(site, 0, 1)])
     with timed("report"):
-        jobs.list_figures(site, [jobs.draw_share(site, 0, 1)])
         jobs.write_page(site)
     run = Run(site.study / plan.run_path)
     with timed("trace"):

@@ -1,25 +1,11 @@
-rule figures:
-    """Each variable's figures, from the tables, and a list of them."""
-    input:
-        rules.score.output,
-    output:
-        "{study}/runs/{run}/figures.json",
-    log:
-        "{study}/logs/figures-{run}.log",
-    resources:
-        runtime=evaluation_minutes,
-        mem_mb=evaluation_megabytes,
-    run:
-        engine.draw(studies[wildcards.study], threads, log[0])
-
-
 rule report:
-    """The page, and the manifest that seals the run."""
+    """The figures and the page, from the tables; and the manifest that seals the run."""
     input:
         rules.score.output,
-        rules.figures.output,
     output:
         report("{study}/runs/{run}/report.html", category="{study}"),
+        "{study}/runs/{run}/figures.json",
+        "{study}/runs/{run}/summary.txt",
         "{study}/runs/{run}/manifest.json",
     log:
         "{study}/logs/report-{run}.log",

@@ -14,8 +14,10 @@ from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.tables import evaluate
 from rollcast.models.window import Bounds, Window
 from rollcast.planning.planner import plan_study
+from rollcast.report.summary import summarise
+from rollcast.report.summary.stored import ScoredRun
 from rollcast.store.draws import read_draws
-from rollcast.workflow.jobs import run_fit
+from rollcast.workflow.jobs import run_fit, score_share, write_page, write_scores
 from rollcast.workflow.prepare import freeze, settle_plan
 from rollcast.workflow.site import Site
 
@@ -65,6 +67,15 @@ class Backtest:
 
     def tables(self):
         return evaluate(self.plan, Outcomes(self.plan, self.vintages), self.read)
+
+    def summary(self):
+        return summarise(ScoredRun(self.plan, Outcomes(self.plan, self.vintages), self.tables()))
+
+    def report(self):
+        """Score it and write its page. Gives the run's folder."""
+        write_scores(self.site, [score_share(self.site, 0, 1)])
+        write_page(self.site)
+        return self.site.study / self.plan.run_path
 
 
 def command(*arguments):

@@ -4,7 +4,7 @@ force-use-threads: true
 scheduler: greedy
 keep-going: true
 # At most: Snakemake lowers these to the cores that it has.
-set-threads: {score: 16, figures: 16, settle: 16}
+set-threads: {score: 16, settle: 16}
 # Files are named by their contents' key and appear whole or not at all, and rollcast holds a lock
 # that a crash frees. Snakemake's own guards would only ask for repairs that are not needed.
 rerun-triggers: mtime

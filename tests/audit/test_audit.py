@@ -23,7 +23,7 @@ def two_runs(tmp_path_factory):
     folder, revised = tmp_path_factory.mktemp("audit"), made_up_data()
     rollcast("run", write_study(folder), "--cores", 1, cwd=folder)
     revised.loc["2014Q3", "gdp"] += 1
-    study = write_study(folder, revised, pools={"pool": {}}, figures=None)
+    study = write_study(folder, revised, pools={"pool": {}}, figures=None, figure_formats="png")
     rollcast("run", study, "--cores", 1, cwd=folder)
     return folder / "results"
 

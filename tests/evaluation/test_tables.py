@@ -13,7 +13,7 @@ from rollcast.evaluation.tables import summarise
 from rollcast.planning.planner import plan_study
 from rollcast.planning.scoring import recession_periods
 from rollcast.report.columns import TABLES, describe_tables
-from rollcast.report.verdict import verdict
+from rollcast.report.words import plain
 from rollcast.store.tables import write_table
 
 MEAN = {"mean": {"type": "mean", "draws": 40_000}}
@@ -44,10 +44,10 @@ def test_quantities_events_and_years_match_their_formulas(tmp_path):
         name: {"series": "gdp", "transform": name} for name in ("annualised", "yoy", "cumulative")
     }
     settings = {"models": MEAN, "horizons": 4, "origins": {"first": "2014Q3"}}
-    plain = plan_study(write_study(tmp_path, **settings), tmp_path).plan
+    bare = plan_study(write_study(tmp_path, **settings), tmp_path).plan
     run = Backtest(write_study(tmp_path, **settings, quantities=quantities, thresholds={"gdp": 1}))
     tables, growth = run.tables(), 100 * np.log(made_up_data()["gdp"]).diff()
-    assert run.plan.fits == plain.fits
+    assert run.plan.fits == bare.fits
     law, now = (
         stats.norm(growth.mean(), growth.std()),
         tables["current"].set_index(["variable", "horizon"]),
@@ -135,9 +135,9 @@ def test_a_study_without_a_mean_is_still_held_to_one(tmp_path):
     run = Backtest(
         write_study(tmp_path, models={"walk": "random_walk"}, origins={"first": "2008Q1"})
     )
-    tables = run.tables()
-    said = verdict(run.plan, tables["comparisons"], tables["scores"])
-    assert said[0] == "A plain historical mean beats every model in this study."
+    summary = run.summary()
+    tables, verdict = summary.run.tables, summary.variables[0].verdicts[summary.view]
+    assert plain(verdict.headline) == "A plain historical mean beats every model"
     study = write_study(tmp_path, models=MEAN, origins={"first": "2008Q1"})
     fitted = Backtest(study).tables()["scores"]
     assert tables["scores"]["naive_crps"].tolist() == pytest.approx(

@@ -51,7 +51,9 @@ def test_every_file_of_a_run_is_the_same_on_one_core_and_on_two(tmp_path):
         rollcast("run", study, "--cores", cores, cwd=study.parent)
     one, two = (api.load("s", tmp_path / cores / "results") for cores in "12")
     assert one.manifest == two.manifest and files(one.study) == files(two.study) != {}
-    assert two.report.read_text().count("<img") == len(list(two.folder.glob("figures/*.svg"))) > 9
+    assert (
+        two.report.read_text().count("<figure>") + 1 == len(list(two.folder.glob("figures/*"))) > 9
+    )
 
 
 def test_a_long_chain_is_the_same_in_the_process_that_compiles_it(tmp_path):

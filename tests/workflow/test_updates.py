@@ -90,7 +90,7 @@ def test_wording_and_style_rescore_nothing_but_scoring_code_does(project, finish
     project.edit("store/draws.py", "holds another fit", "is another fit's")
     project.edit("errors.py", "Did you mean", "Perhaps")
     project.edit("models/arima/__init__.py", "Autoregressive lags.", "Lags.")
-    project.edit("report/page/page.css", "68rem", "69rem")
+    project.edit("report/page/page.css", "80rem", "69rem")
     printed = project.rollcast("run", "study.yaml", "--", "--quiet", "host")
     assert "0 fits to run" in printed and "rule report" in printed and "rule score" not in printed
     assert "69rem" in (project.folder / "results/s/latest/report.html").read_text()

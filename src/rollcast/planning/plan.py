@@ -111,6 +111,7 @@ class Scoring:
     unscored_origin: str = ""  # the current forecast's, if `origins.every` passes over it
     # For each target, the vintages that only repeat it, since another source published that day.
     carried: dict[str, list[str]] = field(default_factory=dict)
+    figure_formats: list[str] = field(default_factory=list)  # besides SVG
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ class Plan:
             for label, model in self.models.items()
         }
         words: dict[str, Any] = {"study_text": "", "sources": [], "notes": [], "report_code": ""}
-        scoring = replace(self.scoring, figures=[])
+        scoring = replace(self.scoring, figures=[], figure_formats=[])
         return replace(self, **words, labels={}, models=models, scoring=scoring)
 
     @cached_property

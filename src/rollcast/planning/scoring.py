@@ -18,7 +18,7 @@ from rollcast.planning.plan import WHOLE, PlannedModel, Scoring
 from rollcast.study.grids import Variant
 from rollcast.study.schema import Study
 
-MOST_DRAWN = 6  # by default, since each variable's figures take seconds
+MOST_DRAWN = 6  # by default, since each variable's figures add to the page's size
 
 
 def plan_scoring(
@@ -53,6 +53,7 @@ def plan_scoring(
         subsamples=_subsamples(study, frequency_of(sample.periods)),
         thresholds=thresholds,
         figures=figures,
+        figure_formats=sorted(set(study.figure_formats) - {"svg"}),
         code=scoring_code(),
         unscored_origin=_unscored_origin(study, sample),
         carried={name: labels for name in sample.targets if (labels := sample.carried(name))},

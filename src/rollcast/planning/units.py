@@ -29,12 +29,16 @@ def label_of(plan: Plan, variable: str) -> str:
     return plan.labels.get(variable, variable)
 
 
+def published_unit(plan: Plan, series: str) -> str:
+    return plan.units.get(series, UNSTATED)
+
+
 def unit_of(plan: Plan, variable: str) -> str:
     """Of a series as it is modelled, or of a quantity. For example, "% at an annual rate"."""
     quantity = plan.scoring.quantities.get(variable)
     series = quantity["series"] if quantity else variable
     transform = quantity["transform"] if quantity else plan.transforms[series]
-    own = plan.units.get(series, UNSTATED)
+    own = published_unit(plan, series)
     if transform == CUMULATIVE:
         in_logs = TRANSFORMS[plan.transforms[series]].takes_logs
         return "% since the origin, log change" if in_logs else f"change since the origin, {own}"

@@ -1,54 +1,73 @@
-"""What a finished run prints."""
+"""What a finished run prints. The run stores it, so printing it again costs nothing."""
 
-from pathlib import Path
+import io
+from dataclasses import replace
 
-import pandas as pd
 from rich import box
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from rich.table import Table as Grid
 
-from rollcast.formatting import readable
-from rollcast.planning.plan import WHOLE, Plan
-from rollcast.report.flags import flag_lines
-from rollcast.report.verdict import verdict
+from rollcast.report.summary import Summary, Variable
+from rollcast.report.summary.outlook import Outlook
+from rollcast.report.tables import Column, Row, Table
+from rollcast.report.tables.accuracy import standings
+from rollcast.report.tables.forecasts import marked, mean_cell, quantile_cell
+from rollcast.report.words import ABSENT, MINUS, Text, plain, render, say
 
-MOST_VARIABLES, MOST_MODELS = 6, 15
+WIDTH = 88
+MOST_VARIABLES, MOST_MODELS, MOST_PERIODS = 6, 10, 6
+SCORE_COLUMNS = {"CRPS", "RMSE", "to baseline"}  # by their details
+_ASCII = str.maketrans({MINUS: "-", ABSENT: "-"})  # for any terminal, and for pasting
 
 
-def print_summary(console: Console, study: Path, plan: Plan) -> None:
-    scores, comparisons, convergence = (
-        pd.read_parquet(study / plan.run_path / f"{name}.parquet")
-        for name in ("scores", "comparisons", "convergence")
+def console_text(summary: Summary) -> str:
+    text = io.StringIO()
+    console = Console(
+        file=text, width=WIDTH, markup=False, highlight=False, emoji=False, color_system=None
     )
-    comparisons = comparisons[comparisons["sample"] == WHOLE]
-    for variable, transform in list(plan.variables.items())[:MOST_VARIABLES]:
-        rows, compared = (table[table["variable"] == variable] for table in (scores, comparisons))
-        console.print(
-            f"\n{plan.name}: {variable} ({transform}), {plan.data_kind} data", style="bold"
-        )
-        if len(rows):
-            console.print(_score_table(rows, compared, plan.scoring.baselines[0]))
-        console.print(" ".join(verdict(plan, compared, rows)))
-    if len(plan.variables) > MOST_VARIABLES:
-        console.print(f"\nThe report has {len(plan.variables) - MOST_VARIABLES} more variables.")
-    console.print()
-    for line in flag_lines(convergence):
-        console.print(line, style="yellow")
-    console.print(f"Report, tables and figures: {study / 'latest' / 'report.html'}", soft_wrap=True)
+    for variable in summary.variables[:MOST_VARIABLES]:
+        console.print(f"\n{summary.plan.name}: {variable.title}\n")
+        if variable.lead:
+            console.print(_grid(_forecast(variable, variable.lead)), "")
+        verdict = variable.verdicts[summary.view]
+        opening = f"{plain(verdict.headline)}. {verdict.sureness.value}."
+        console.print(opening, *map(plain, verdict.reasons))
+        if table := standings(summary, variable, variable.boards[summary.view]):
+            console.print("", _grid(_main_scores(table, summary.plan.data_kind)))
+    if (more := len(summary.variables) - MOST_VARIABLES) > 0:
+        console.print(f"\nThe report has {more} more variables.")
+    for sentence in summary.flags:
+        console.print(f"\n{plain(sentence)}", soft_wrap=True)
+    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines()).translate(_ASCII)
 
 
-def _score_table(scores: pd.DataFrame, comparisons: pd.DataFrame, baseline: str) -> Table:
-    first = scores[scores["horizon"] == scores["horizon"].min()].set_index("model")
-    overall = comparisons.query("horizon == 0 and loss == 'crps'").set_index("model")
-    rows = first[["n", "rmse", "mae", "crps"]].join(overall[["mean", "ratio"]], how="outer")
-    table = Table("model", box=box.SIMPLE_HEAD, show_edge=False)
-    step = f"h={scores['horizon'].min()}"
-    for heading in ("n", "RMSE", "MAE", "CRPS"):
-        table.add_column(f"{heading}\n{step}", justify="right")
-    for heading in ("CRPS\noverall", f"ratio to\n{baseline}"):
-        table.add_column(Text(heading), justify="right")
-    for model, size, *figures in rows.sort_values("mean").head(MOST_MODELS).itertuples():
-        cells = [readable(x) if pd.notna(x) else "" for x in figures]
-        table.add_row(model, f"{size:.0f}" if pd.notna(size) else "", *cells)
-    return table
+def _forecast(variable: Variable, outlook: Outlook) -> Table:
+    points, digits = outlook.points[:MOST_PERIODS], variable.digits
+    rows = [
+        Row("forecast", [mean_cell(point, digits) for point in points]),
+        Row("90% band, from", [quantile_cell(point, "q05", digits) for point in points]),
+        Row("to", [quantile_cell(point, "q95", digits) for point in points]),
+    ]
+    columns = [Column(point.target, "published" if point.known else "") for point in points]
+    return Table("", "", plain(say("By {}", marked(outlook))), columns, rows)
+
+
+def _main_scores(table: Table, data_kind: str) -> Table:
+    kept = [at for at, column in enumerate(table.columns) if column.detail in SCORE_COLUMNS]
+    rows = [row._replace(cells=[row.cells[at] for at in kept]) for row in table.rows[:MOST_MODELS]]
+    columns = [table.columns[at] for at in kept]
+    return replace(table, corner=f"All horizons,\n{data_kind} data", columns=columns, rows=rows)
+
+
+def _grid(table: Table) -> Grid:
+    def bare(text: Text) -> str:
+        return render(text, str)
+
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+    grid.add_column(table.corner, overflow="fold")
+    for column in table.columns:
+        heading = "\n".join(filter(None, [column.heading, column.detail]))
+        grid.add_column(heading, justify="right", overflow="fold")
+    for row in table.rows:
+        grid.add_row(bare(row.label), *(bare(cell.text) for cell in row.cells))
+    return grid

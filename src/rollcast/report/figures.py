@@ -1,72 +1,50 @@
-"""Draw and save a run's figures."""
+"""Which charts a run has, and the section of the page that each is in."""
 
-import re
-from pathlib import Path
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import matplotlib as mpl
-from matplotlib.figure import Figure
+from rollcast.report.charts import Chart, accuracy, forecasts, models
+from rollcast.report.charts.files import file_stems
+from rollcast.report.summary import Summary, Variable
 
-from rollcast.report import evidence_figures, inclusion_figures, score_figures, series_figures
-from rollcast.report.canvas import STYLE, Named, ScoredRun
-from rollcast.store.atomic import atomically
-
-FIGURES = {  # by section of the report
-    "scores": [
-        score_figures.scores_by_horizon,
-        evidence_figures.loss_paths,
-        score_figures.losses_by_horizon,
-    ],
-    "calibration": [evidence_figures.calibration],
-    "forecasts": [series_figures.fans],
-    "inclusion": [inclusion_figures.inclusion_by_lag, inclusion_figures.inclusion_by_origin],
+CHARTS = {
+    "scenarios": [forecasts.scenario_chart],
+    "forecasts": [forecasts.latest_forecasts],
+    "months": [accuracy.scores_by_month],
+    "scores": [accuracy.scores_by_horizon, accuracy.loss_paths, accuracy.losses_by_horizon],
+    "calibration": [accuracy.calibration],
     "fits": [
-        series_figures.history,
-        series_figures.in_sample_fit,
-        series_figures.time_warp,
-        series_figures.regimes,
+        models.history,
+        forecasts.first_forecasts,
+        models.pool_weights,
+        models.regimes,
+        models.in_sample_fit,
+        models.time_warp,
     ],
+    "inclusion": [models.inclusion],
 }
 
 
-class Drawn(NamedTuple):
-    stem: str  # of its files
+class Figure(NamedTuple):
+    chart: Chart
+    variable: str
     section: str
-    variable: str | None
-    title: str
-    place: int  # in the report
+    stem: str | None  # of its files, if the study asks for its variable's figures
 
 
-def write_figures(run: ScoredRun, folder: Path, share: int, shares: int) -> list[Drawn]:
-    """One share of the drawing."""
-    tasks: list[tuple[str | None, str, str, Named]] = [
-        (variable, f"{stem}-", section, draw(run, variable))  # a generator: nothing is drawn yet
-        for variable, stem in file_stems(run.plan.scoring.figures).items()
-        for section, drawers in FIGURES.items()
-        for draw in drawers
-    ]
-    tasks.append((None, "", "fits", evidence_figures.pool_weights(run)))
-    drawn = []
-    with mpl.rc_context(STYLE):
-        for place, (variable, prefix, section, figures) in list(enumerate(tasks))[share::shares]:
-            for name, figure in figures:
-                save_figure(figure, folder / f"{prefix}{name}")
-                drawn.append(Drawn(prefix + name, section, variable, figure.get_suptitle(), place))
-    return drawn
+def figures_of(summary: Summary) -> Iterator[Figure]:
+    """Every variable has its fan chart. The rest are for those that the study's `figures` names."""
+    stems = file_stems(summary.plan.scoring.figures)
+    for variable in summary.variables:
+        stem = stems.get(variable.name)
+        for section, chart in _charts(summary, variable, in_full=bool(stem)):
+            yield Figure(chart, variable.name, section, stem and f"{stem}-{chart.name}")
 
 
-def save_figure(figure: Figure, stem: Path) -> None:
-    for kind, metadata in [("png", None), ("svg", {"Date": None})]:
-        with atomically(stem.with_name(f"{stem.name}.{kind}")) as scratch:
-            figure.savefig(scratch, format=kind, metadata=metadata)
-        figure.set_layout_engine(None)  # laying out is most of the cost, and once is enough
-
-
-def file_stems(names: list[str]) -> dict[str, str]:
-    """Plain names for files, distinct even where letter case is ignored."""
-    stems = [re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:60] or "series" for name in names]
-    folded = [stem.casefold() for stem in stems]
-    return {
-        name: f"{stem}.{number + 1}" if folded.count(stem.casefold()) > 1 else stem
-        for number, (name, stem) in enumerate(zip(names, stems, strict=True))
-    }
+def _charts(summary: Summary, variable: Variable, in_full: bool) -> Iterator[tuple[str, Chart]]:
+    if lead := variable.lead:
+        previous = variable.previous.get(lead.model)
+        name = f"last round, {previous.when}" if previous else ""
+        yield "outlook", forecasts.outlook_chart(summary.plan, variable, lead, previous, name)
+    for section, makers in CHARTS.items() if in_full else []:
+        yield from ((section, chart) for make in makers for chart in make(summary, variable))

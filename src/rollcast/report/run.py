@@ -1,43 +1,49 @@
-"""The last two stages of a run: its figures; then its page, and the manifest that seals it."""
+"""The last stage of a run: its figures and its page, and the manifest that seals it."""
 
 import json
 import platform
+from collections.abc import Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 
-from rollcast.evaluation.run import stored_outcomes
 from rollcast.planning.plan import Plan
-from rollcast.report.canvas import ScoredRun
+from rollcast.report.charts.files import file_stems, save_chart
 from rollcast.report.columns import describe_tables
-from rollcast.report.figures import Drawn, write_figures
-from rollcast.report.latex import write_latex
-from rollcast.report.page import render_page
+from rollcast.report.console import console_text
+from rollcast.report.figures import Figure, figures_of
+from rollcast.report.latex import latex_tables
+from rollcast.report.page.report import render_report
+from rollcast.report.summary import summarise
+from rollcast.report.summary.stored import ScoredRun
 from rollcast.store.atomic import write_text
-from rollcast.store.manifest import FIGURE_LIST, MANIFEST, REPORT, seal
-from rollcast.store.tables import read_tables
-
-
-def draw_share(study: Path, plan: Plan, share: int, shares: int) -> list[Drawn]:
-    return write_figures(_run(study, plan), study / plan.run_path / "figures", share, shares)
-
-
-def list_figures(study: Path, plan: Plan, shares: list[list[Drawn]]) -> None:
-    figures = sorted((figure for share in shares for figure in share), key=lambda f: f.place)
-    listed = json.dumps([figure._asdict() for figure in figures], indent=1)
-    write_text(study / plan.run_path / FIGURE_LIST, listed)
+from rollcast.store.manifest import FIGURE_LIST, MANIFEST, REPORT, SUMMARY, seal
 
 
 def write_report(study: Path, plan: Plan) -> None:
-    folder, run = study / plan.run_path, _run(study, plan)
-    figures = [Drawn(**figure) for figure in json.loads((folder / FIGURE_LIST).read_bytes())]
-    write_latex(run, folder / "latex")
+    folder, summary = study / plan.run_path, summarise(ScoredRun.read(study, plan))
+    figures, stems = list(figures_of(summary)), file_stems(plan.scoring.figures)
+    _write_figures(folder, figures, plan.scoring.figure_formats)
+    for variable in summary.variables:
+        if stem := stems.get(variable.name):
+            write_text(folder / "latex" / f"{stem}.tex", latex_tables(summary, variable))
+    write_text(folder / SUMMARY, console_text(summary))
     write_text(folder / "study.yaml", plan.study_text)
     write_text(folder / "environment.txt", _environment())
-    write_text(folder / "columns.md", describe_tables(plan, run.tables))
-    drawn = {figure.stem: figure.variable for figure in figures}
+    write_text(folder / "columns.md", describe_tables(plan, summary.run.tables))
+    drawn = {figure.stem: figure.variable for figure in figures if figure.stem}
     about = {"study": plan.name, "run": plan.key, "sources": plan.sources, "figures": drawn}
-    page = render_page(run, figures, folder / "figures")
-    seal(study, plan.run_path, _files_of(study, plan), page, about)
+    seal(study, plan.run_path, _files_of(study, plan), render_report(summary, figures), about)
+
+
+def _write_figures(folder: Path, figures: Sequence[Figure], other_formats: Sequence[str]) -> None:
+    listed = []
+    for chart, variable, section, stem in figures:
+        if stem:
+            save_chart(chart, folder / "figures", stem, other_formats)
+            listed.append(
+                {"stem": stem, "section": section, "variable": variable, "title": chart.title}
+            )
+    write_text(folder / FIGURE_LIST, json.dumps(listed, indent=1))
 
 
 def _files_of(study: Path, plan: Plan) -> list[str]:
@@ -49,12 +55,9 @@ def _files_of(study: Path, plan: Plan) -> list[str]:
     return files + [name for name in optional if (study / name).exists()]
 
 
-def _run(study: Path, plan: Plan) -> ScoredRun:
-    return ScoredRun(plan, stored_outcomes(study, plan), read_tables(study / plan.run_path))
-
-
 def _environment() -> str:
     """As a requirements file."""
     system = f"# Python {platform.python_version()} on {platform.system()} {platform.machine()}"
-    packages = sorted({f"{package.name}=={package.version}" for package in distributions()})
+    each = (package.metadata for package in distributions())
+    packages = sorted({f"{about['Name']}=={about['Version']}" for about in each})
     return "\n".join([system, *packages, ""])

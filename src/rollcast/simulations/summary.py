@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-import matplotlib as mpl
+import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from rollcast.report.canvas import BASELINE_COLOUR, PALETTE, STYLE, panels
-from rollcast.report.figures import save_figure
+from rollcast.report.charts import GREY, INK, PALETTE, Axis, Chart, Key, Panel, dots, line, rings
+from rollcast.report.charts.axes import value_axis
+from rollcast.report.charts.files import save_chart
 from rollcast.simulations.cases import PRIORS
 from rollcast.store.tables import write_table
 
-COLOURS = dict(zip(PRIORS, [BASELINE_COLOUR, *PALETTE], strict=False))
+COLOURS = dict(zip(PRIORS, [GREY, *PALETTE], strict=False))
 CASE = ["experiment", "size", "prior"]
 
 
@@ -22,10 +22,9 @@ def summarise(files: list[Path], folder: Path) -> None:
     )
     errors["ratio"] = errors["dart"] / errors["bart"]
     pips = cases[cases["experiment"] != "friedman"].drop(columns="rmse")
-    with mpl.rc_context(STYLE):
-        save_figure(_friedman_figure(errors), folder / "friedman")
-        for experiment, rows in pips.groupby("experiment"):
-            save_figure(_inclusion_figure(experiment, rows), folder / f"experiment-{experiment}")
+    charts = [_inclusion_chart(name, rows) for name, rows in pips.groupby("experiment")]
+    for chart in [_friedman_chart(errors), *charts]:
+        save_chart(chart, folder, chart.name, ["png"])
     write_table(folder, "friedman", errors.groupby("size").median().reset_index())
     write_table(folder, "pip", pips)
     by_seed = pips.groupby([*CASE, "seed"], sort=False).apply(_selection)
@@ -46,30 +45,28 @@ def _selection(rows: pd.DataFrame) -> pd.Series:
     })  # fmt: skip
 
 
-def _friedman_figure(errors: pd.DataFrame) -> Figure:
-    figure, (axes,) = panels(1, "Friedman's function: test RMSE on each data set, and the median")
-    for prior in ("bart", "dart"):
-        axes.plot(
-            errors.index.get_level_values("size"),
-            errors[prior],
-            ".",
-            color=COLOURS[prior],
-            alpha=0.5,
-        )
-        axes.plot(errors[prior].groupby("size").median(), color=COLOURS[prior], label=prior)
-    axes.set(xscale="log", xlabel="predictors", ylim=(0, None))
-    axes.xaxis.set_major_formatter("{x:.0f}")
-    axes.legend()
-    return figure
+def _friedman_chart(errors: pd.DataFrame) -> Chart:
+    sizes, priors = errors.index.get_level_values("size"), ("bart", "dart")
+    x = value_axis([np.log(sizes)], title="predictors")
+    x = x._replace(ticks=[(np.log(size), str(size)) for size in sizes.unique()])
+    shapes = []
+    for prior in priors:
+        medians = errors[prior].groupby("size").median()
+        shapes.append(dots(np.log(sizes), errors[prior], COLOURS[prior], opacity=0.5))
+        shapes.append(line(np.log(medians.index), medians, COLOURS[prior]))
+    panel = Panel("", x, value_axis([[0], *(errors[prior] for prior in priors)]), shapes)
+    keys = [Key(prior, COLOURS[prior]) for prior in priors]
+    subtitle = "Test RMSE on each data set, and the median"
+    return Chart("friedman", "Friedman's function", subtitle, [panel], keys, height=240)
 
 
-def _inclusion_figure(experiment: str, pips: pd.DataFrame) -> Figure:
-    groups = pips[pips["seed"] == 0].groupby(["size", "prior"], sort=False)
-    title = f"Experiment {experiment}, first data set: each predictor's PIP; true ones are ringed"
-    figure, grid = panels(len(groups), title, columns=len(PRIORS), size=(2.3, 1.7))
-    for axes, ((size, prior), rows) in zip(grid, groups, strict=True):
-        numbered = rows["pip"].set_axis(range(1, len(rows) + 1))
-        axes.plot(numbered, ".", color=COLOURS[prior], markersize=3)
-        axes.plot(numbered[(rows["predictor"] == "y1").to_numpy()], "ko", markerfacecolor="none")
-        axes.set(title=f"{prior}, m = {size}", ylim=(-0.08, 1.08))
-    return figure
+def _inclusion_chart(experiment: str, pips: pd.DataFrame) -> Chart:
+    panels, y = [], Axis(-0.08, 1.08, [(0, "0"), (0.5, "0.5"), (1, "1")])
+    for (size, prior), rows in pips[pips["seed"] == 0].groupby(["size", "prior"], sort=False):
+        numbers, is_true = np.arange(1, len(rows) + 1), (rows["predictor"] == "y1").to_numpy()
+        shapes = rings(numbers[is_true], rows["pip"][is_true], INK)
+        shapes.append(dots(numbers, rows["pip"], COLOURS[prior], 4))
+        panels.append(Panel(f"{prior}, m = {size}", value_axis([numbers], 4), y, shapes))
+    title, keys = f"Experiment {experiment}, first data set", [Key("true predictor", INK, "ring")]
+    subtitle, name = "Each predictor's PIP", f"experiment-{experiment}"
+    return Chart(name, title, subtitle, panels, keys, columns=len(PRIORS), height=100)

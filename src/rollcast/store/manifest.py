@@ -11,9 +11,10 @@ from rollcast.fingerprint import digest, file_digest
 from rollcast.store.atomic import atomically, write_text
 from rollcast.store.formats import RUN_FORMAT
 
-# The file that each stage of a run writes last, in the order of the stages.
+# Scoring writes the first of these last, and the report the last.
 SCORES, FIGURE_LIST = "scores.parquet", "figures.json"
 REPORT, MANIFEST = "report.html", "manifest.json"
+SUMMARY = "summary.txt"  # what a finished run prints
 # The report prints the digest that covers it, so it is hashed with this in the digest's place.
 BLANK = "0" * 64
 

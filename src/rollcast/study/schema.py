@@ -15,6 +15,16 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=
 Period = Annotated[str, BeforeValidator(str, json_schema_input_type=str | int)]
 Names = Texts
 Month = Annotated[str, Field(pattern=r"^\d{4}-\d\d$")]
+FigureFormat = Literal["svg", "png", "pdf"]
+FigureFormats = Annotated[
+    list[FigureFormat],
+    BeforeValidator(
+        lambda given: [
+            str(one).casefold() for one in (given if isinstance(given, list) else [given])
+        ],
+        json_schema_input_type=FigureFormat | list[FigureFormat],
+    ),
+]
 AnyModel = Annotated[
     SerializeAsAny[Forecaster],
     BeforeValidator(lambda given, info: parse_forecaster(given, **info.context)),
@@ -212,5 +222,7 @@ class Study(Settings):
     """For a target or quantity, ranges whose chances are reported. A bare number means above it."""
     figures: Names | None = None
     """The targets and quantities that get figures and LaTeX tables. By default, the first 6."""
+    figure_formats: FigureFormats = []
+    """Formats to write each figure in besides SVG: png, pdf or both. They add some seconds."""
     keep_fits: Names = []
     """Runs whose fits stand although code or libraries have changed. `plan` names them."""

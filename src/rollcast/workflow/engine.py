@@ -16,9 +16,10 @@ from typing import Any
 from rich.console import Console
 
 from rollcast.errors import some
+from rollcast.planning.history import LATEST
 from rollcast.planning.plan import PlannedModel, is_done
 from rollcast.store.atomic import write_text
-from rollcast.store.manifest import SCORES
+from rollcast.store.manifest import REPORT, SCORES, SUMMARY
 from rollcast.workflow import jobs
 from rollcast.workflow.batches import CLUSTER_MINUTES, batch_path
 from rollcast.workflow.failures import (
@@ -33,8 +34,8 @@ from rollcast.workflow.site import Launch, Site
 from rollcast.workflow.state import SETTLED, StudyState
 from rollcast.workflow.workers import Job, Workers
 
-# A share of scoring or drawing should outweigh the imports of the worker that takes it.
-FITS_A_SHARE, SHARES_A_VARIABLE = 100, 3
+# A share of scoring should outweigh the imports of the worker that takes it.
+FITS_A_SHARE = 100
 
 
 class Screen(Console):
@@ -95,11 +96,6 @@ class Engine:
         with self._logged(f"{plan.name}: scoring", self.results / log):
             self._in_shares(study.site, jobs.score_share, jobs.write_scores, shares)
 
-    def draw(self, study: StudyState, cores: int, log: str) -> None:
-        shares = min(cores, 1 + SHARES_A_VARIABLE * len(study.plan.scoring.figures))
-        with self._logged(f"{study.plan.name}: drawing", self.results / log):
-            self._in_shares(study.site, jobs.draw_share, jobs.list_figures, shares)
-
     def write_page(self, study: StudyState, log: str) -> None:
         self.run(f"{study.plan.name}: the report", self.results / log, jobs.write_page, study.site)
 
@@ -110,7 +106,6 @@ class Engine:
         settled = StudyState(study.site._replace(run=run), False, study.batch_minutes)
         if not (settled.folder / settled.plan.run_path / SCORES).exists():
             self.score(settled, cores, log)
-        self.draw(settled, cores, log)
         self.write_page(settled, log)
         write_text(study.folder / SETTLED, run)
 
@@ -135,12 +130,12 @@ class Engine:
         log.unlink(missing_ok=True)
 
     def publish(self, study: StudyState) -> None:
-        """Make a finished run the latest, and print its scores."""
-        from rollcast.report.console import print_summary
-
+        """Make a finished run the latest, and print its forecasts and scores."""
         timed = self.progress.typical().items() if self.progress else []
         plan = study.finish({model: s for (name, model), s in timed if name == study.plan.name})
-        print_summary(self.console, study.folder, plan)
+        summary = (study.folder / plan.run_path / SUMMARY).read_text(encoding="utf-8")
+        page = study.folder / LATEST / REPORT
+        self.console.print(f"{summary}\nReport, tables and figures: {page}", soft_wrap=True)
         for note in plan.notes[len(study.plan.notes) :]:  # from settling
             self.console.print(note, style="yellow")
 

@@ -12,7 +12,6 @@ from rollcast.workflow.site import Site
 
 if TYPE_CHECKING:
     from rollcast.evaluation.collect import Tables
-    from rollcast.report.figures import Drawn
 
 
 def run_fit(site: Site, fit: Fit) -> None:
@@ -39,18 +38,6 @@ def write_scores(site: Site, shares: list["Tables"]) -> None:
     from rollcast.evaluation.run import write_tables
 
     write_tables(site.study, _open(site).for_scoring(), shares, site.study / "runs" / site.run)
-
-
-def draw_share(site: Site, share: int, shares: int) -> list["Drawn"]:
-    from rollcast.report import run
-
-    return run.draw_share(site.study, _open(site), share, shares)
-
-
-def list_figures(site: Site, shares: list[list["Drawn"]]) -> None:
-    from rollcast.report import run
-
-    run.list_figures(site.study, _open(site), shares)
 
 
 def write_page(site: Site) -> None:

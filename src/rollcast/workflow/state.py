@@ -7,7 +7,7 @@ from statistics import fmean
 
 from rollcast.planning.history import History
 from rollcast.planning.plan import Fit, Plan, plan_path
-from rollcast.store.manifest import FIGURE_LIST, MANIFEST, SCORES
+from rollcast.store.manifest import FIGURE_LIST, MANIFEST, SCORES, SUMMARY
 from rollcast.workflow.batches import Batches
 from rollcast.workflow.latest import link_latest
 from rollcast.workflow.site import Site
@@ -48,7 +48,7 @@ class StudyState:
         if self.is_provisional:
             return [f"{self.plan.name}/{SETTLED}"]
         folder = f"{self.plan.name}/{self.plan.run_path}"
-        return [f"{folder}/{name}" for name in (SCORES, FIGURE_LIST, MANIFEST)]
+        return [f"{folder}/{name}" for name in (SCORES, FIGURE_LIST, SUMMARY, MANIFEST)]
 
     def record_start(self) -> None:
         if self.missing or not (self.folder / self.plan.run_path / MANIFEST).exists():

@@ -1,74 +1,50 @@
-"""The report: one HTML file that needs nothing else."""
+"""HTML pages that need no other file: the report and the brief."""
 
-import base64
 import math
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-from rollcast.evaluation.comparisons import OVERALL
-from rollcast.formatting import readable
-from rollcast.planning.plan import WHOLE
-from rollcast.report.canvas import ScoredRun
-from rollcast.report.figures import Drawn
-from rollcast.report.flags import flag_lines
-from rollcast.report.page import views
-from rollcast.store.manifest import BLANK
+from rollcast.report.charts import Chart, Key, Panel
+from rollcast.report.charts.drawing import draw_key, draw_panel, margins
+from rollcast.report.charts.svg import fluid_svg
+from rollcast.report.words import Text, render
+
+COLUMNS_ON_A_PHONE = 4  # as page.css has it
 
 
-def render_page(run: ScoredRun, figures: Sequence[Drawn], folder: Path) -> str:
-    plan, here = run.plan, Path(__file__).parent
+@cache
+def templates() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(here),
+        loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "quantity": _quantity,
-        "number": _number,
-        "percent": _percent,
-        "p_value": _p_value,
-    }
-    return environment.get_template("page.html").render(
-        plan=plan,
-        run=run,
-        digest=BLANK,
-        overall=OVERALL,
-        samples=[WHOLE, *plan.scoring.subsamples],
-        figures=figures,
-        embedded=lambda stem: base64.b64encode((folder / f"{stem}.svg").read_bytes()).decode(),
-        warnings=flag_lines(run.tables["convergence"]),
-        verdicts=views.verdicts(run),
-        boards=views.leader_boards(run),
-        outlooks=views.outlooks(run),
-        spreads=views.spreads(run),
-        inclusion=views.inclusion(run),
-        settings=views.by_setting(run),
-        convergence=views.convergence(run),
-        energy=views.energy(run),
-    )
+    environment.filters |= {"words": _words, "plot": _plot, "swatch": _swatch, "bars": _bars}
+    environment.globals |= {"margins": margins, "columns_on_a_phone": COLUMNS_ON_A_PHONE}
+    return environment
 
 
-def _quantity(value: Any, decimals: int = 3, spread: float = math.nan) -> str:
-    """A number in a series' units."""
-    if pd.isna(value):
-        return "\N{EN DASH}"
-    return readable(value, decimals, spread).replace("-", "\N{MINUS SIGN}")
+def _words(text: Text) -> Markup:
+    def name(label: str) -> str:
+        return f'<span class="name">{escape(label)}</span>'
+
+    return Markup(render(text, name, lambda other: str(escape(other))))
 
 
-def _number(value: Any, decimals: int = 3) -> str:
-    """One that has no units, such as a ratio."""
-    return _quantity(value, decimals, spread=1)
+def _plot(panel: Panel, chart: Chart) -> Markup:
+    return Markup(fluid_svg(draw_panel(panel), chart.height))
 
 
-def _percent(value: Any) -> str:
-    return "\N{EN DASH}" if pd.isna(value) else f"{value:.0%}"
+def _swatch(key: Key) -> Markup:
+    return Markup(fluid_svg(draw_key(key), 12))
 
 
-def _p_value(value: Any) -> str:
-    return "<0.01" if value < 0.005 else _number(value, 2)
+def _bars(counts: Sequence[int]) -> str:
+    """A histogram as a path, ten high at its peak."""
+    return "".join(f"M{x} 10v-{math.ceil(10 * n / max(counts))}" for x, n in enumerate(counts) if n)

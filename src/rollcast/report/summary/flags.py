@@ -1,0 +1,45 @@
+"""The fits that a reader should not rely on."""
+
+import pandas as pd
+
+from rollcast.errors import some
+from rollcast.planning.plan import models_behind
+from rollcast.report.summary.stored import ScoredRun
+from rollcast.report.words import Name, Sentence, listed, say
+
+
+def flag_sentences(convergence: pd.DataFrame) -> list[Sentence]:
+    """One for each problem, with the models and origins that have it."""
+    flagged = convergence[convergence["problems"] != ""]
+    if flagged.empty:
+        return []
+    problems = flagged.assign(problem=flagged["problems"].str.split("; ")).explode("problem")
+    fits = convergence["model"].value_counts()
+    sentences = []
+    for problem, rows in problems.groupby("problem", sort=False):
+        places = [
+            say(
+                "{} at {} ({} fits)",
+                Name(model),
+                some(sorted(set(own["origin"]), reverse=True), 4),
+                f"{len(own)} of {fits[model]}",
+            )
+            for model, own in rows.groupby("model", sort=False)
+        ]
+        cause = problem[0].upper() + problem[1:]
+        sentences.append(say("{}. This affects {}.", cause, listed(places, 8)))
+    return sentences
+
+
+def flagged_at(run: ScoredRun, origin: str, as_of: int) -> dict[tuple[str, str], str]:
+    """Why a forecast is flagged, by model and variable. A pool has its members' flags."""
+    fits = run.table("convergence")
+    fits = fits[(fits["origin"] == origin) & (fits["as_of"] == as_of) & (fits["problems"] != "")]
+    found = {}
+    for model, series, problems in fits[["model", "variable", "problems"]].itertuples(index=False):
+        pools = [name for name, p in run.plan.scoring.pools.items() if model in models_behind(p)]
+        for variable, source in run.outcomes.sources.items():
+            if series in ("", source):
+                found[model, variable] = problems
+                found |= {(pool, variable): f"for its member {model}, {problems}" for pool in pools}
+    return found
