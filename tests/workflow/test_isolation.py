@@ -37,7 +37,8 @@ def files(study):
 
 
 def test_no_model_looks_ahead_or_remembers_another_origin(tmp_path, rng):
-    assert MODELS.keys() == MODEL_TYPES.keys() - {"python", "imported"}
+    need_months = {"nowcast", "dynamic_factor"}  # see tests/study/test_nowcasting.py
+    assert MODELS.keys() == MODEL_TYPES.keys() - {"python", "imported", *need_months}
     corrupt = made_up_data()
     corrupt.loc["2013Q1":] = rng.uniform(1, 1e4, (8, 3))
     alone = files(Backtest(every_model(tmp_path / "a")).site.study)

@@ -13,9 +13,11 @@ from rollcast.models.base import Forecaster, Model
 from rollcast.models.bvar_conjugate import BvarConjugate
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.deep_gp import DeepGp
+from rollcast.models.dynamic_factor import DynamicFactor
 from rollcast.models.imported import Imported
 from rollcast.models.markov_switching import MarkovSwitching
 from rollcast.models.naive import Mean, MovingAverage, RandomWalk
+from rollcast.models.nowcast import Nowcast
 from rollcast.models.python import Python
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.ucsv import Ucsv
@@ -32,6 +34,8 @@ _MODELS: list[type[Forecaster]] = [
     BvarConjugate,
     BvarSv,
     TreeVar,
+    Nowcast,
+    DynamicFactor,
     Python,
     Imported,
 ]
