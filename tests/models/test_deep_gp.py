@@ -170,3 +170,19 @@ def test_the_current_forecast_has_more_particles_unless_they_are_stated():
         160,
         50,
     ]
+
+
+def test_regimes_and_gaps_follow_the_signal(rng):
+    """A sine, calm at first and then quick, with a trough that is seen only from its sides."""
+    signal = np.sin(25 * np.linspace(0, 1, 101) ** 2 - 1.4)
+    y = signal[:100] + 0.1 * rng.normal(size=100)
+    y[[0, 48, 49, 50, 51, 98]] = np.nan
+    tables = DeepGp(max_particles=40, low_regime_below=-0.5).fit(window_of(y), 1, rng).tables
+    chances = dict(list(tables["regimes"].set_index("period").groupby("kind")["low_regime"]))
+    low = np.append(chances["smoothed"], chances["forecast"])
+    assert low[signal < -0.8].min() > 0.8 and low[signal > -0.2].max() < 0.2
+    assert chances["filtered"].to_dict() == {"1724Q4": low[99]}
+    assert list(chances["forecast"].index) == ["1725Q1"]
+    assert tables["fitted"]["mean"][48:52].to_numpy() == pytest.approx(signal[48:52], abs=0.2)
+    fast = tables["warp"]["fast_regime"]
+    assert fast[:20].mean() < 0.2 and fast[-20:].mean() > 0.8

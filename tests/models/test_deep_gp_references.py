@@ -89,8 +89,9 @@ def forecast_moments(forecast):
 
 def quadrature(series, horizons):
     """One layer on a grid of theta and g: the predictive mean and sd, and P(theta < 0.01)."""
+    known, last = np.flatnonzero(np.isfinite(series)), len(series) - 1
+    series, time = series[known], np.r_[known, last + np.array(horizons)] / last
     y, n = ((series - series.mean()) / series.std(ddof=1)), len(series)
-    time = np.r_[np.arange(n), n - 1 + np.array(horizons)] / (n - 1)
     thetas, g = np.exp(np.linspace(-14, 2.5, 100)), np.exp(np.linspace(-6, 2, 60))
     rows = []
     for theta in thetas:
@@ -144,8 +145,16 @@ def test_knots_are_drawn_from_their_dense_posterior(of_slope, rng):
     assert np.abs(np.cov(white) - np.eye(len(white))).max() < 0.09
 
 
-@pytest.mark.parametrize("origin", ["1984Q4", "2008Q4", "2020Q2", "2024Q3"])
-def test_one_layer_matches_quadrature(gnp, origin, rng):
+@pytest.mark.parametrize(
+    ("origin", "missing"),
+    [
+        *((origin, []) for origin in ["1984Q4", "2008Q4", "2020Q2", "2024Q3"]),
+        ("1982Q3", [0, *range(40, 60), -3, -1]),
+    ],
+)
+def test_one_layer_matches_quadrature(gnp, origin, missing, rng):
+    gnp = gnp[:origin].copy()
+    gnp.iloc[missing] = np.nan
     mean, sd, short = quadrature(gnp[:origin].to_numpy(), [1, 4, 12])
     forecast = DeepGp(layers=1, tails="normal").fit(window_of(gnp[:origin]), 12, rng)
     our_mean, our_sd = (moment[[0, 3, 11]] for moment in forecast_moments(forecast))

@@ -1,10 +1,10 @@
 """Deep Gaussian processes on time (Piantino and Lopes 2025; Sauer, Gramacy and Higdon 2023)."""
 
 import math
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 from pydantic import Field, PositiveFloat, model_validator
 
@@ -13,6 +13,7 @@ from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Table
 from rollcast.models.driver import Arrays, Chain
 from rollcast.models.information import Information
+from rollcast.models.regimes import REGIMES
 from rollcast.models.sampled import CURRENT_TOLERANCE, SampledModel
 from rollcast.models.window import Window
 
@@ -60,12 +61,14 @@ class DeepGp(SampledModel):
     """The rate of each theta's prior, innermost first. Raise one for shorter length scales."""
     noise_rate: float = Field(3.9, gt=0, le=10_000)
     """The rate of the prior on g, the ratio of noise to signal. Raise it to expect less noise."""
+    low_regime_below: float | None = None
+    """A mean under this is the low regime. By default, a typical deviation under the median."""
     chains: int = Field(default_factory=int, ge=1, le=256)
     """Independent populations of particles. The default effort depends on `layers` and `warp`."""
     draws: int = Field(default_factory=int, ge=2, le=100_000)
     """Draws that each chain keeps. By default, enough for `tolerance`."""
     particles: int = Field(default_factory=int, ge=FEWEST_PARTICLES, le=100_000)
-    """Particles that each chain starts with. They double until `tolerance` is met."""
+    """Particles that each chain starts with, or fewer for one layer on over 300 periods."""
     max_particles: int = Field(default_factory=int, ge=1, le=100_000)
     """The most particles that a chain may double to. Raise it if a fit is flagged."""
     steps: int = Field(default_factory=int, ge=1, le=100_000)
@@ -100,6 +103,22 @@ class DeepGp(SampledModel):
     def shortest_window(self) -> int:
         return 8
 
+    @property
+    def takes_gaps(self) -> bool:
+        return True
+
+    def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
+        """Its tables run on to the last horizon, which `tables_of` is not told."""
+        from rollcast.models.deep_gp.results import summaries
+
+        keeping = self.model_copy(update={"keep_posterior": True})
+        fitted = SampledModel.fit(keeping, window, horizons, rng)
+        return replace(
+            fitted,
+            tables=summaries(self, fitted.posterior, window, horizons),
+            posterior=fitted.posterior if self.keep_posterior else {},
+        )
+
     def new_chain(self, window: Window, rng: Generator) -> Chain:
         from rollcast.models.deep_gp.sampler import SmcChain
 
@@ -130,11 +149,6 @@ class DeepGp(SampledModel):
         traces["short_mode"] = posterior["length_scales"] > SHORT_MODE
         return traces
 
-    def tables_of(self, posterior: Arrays, window: Window) -> dict[str, pd.DataFrame]:
-        from rollcast.models.deep_gp.results import fit_and_warp
-
-        return fit_and_warp(self, posterior, window)
-
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
         growth = 3 if self.warp == "folding" and self.layers > 1 else 1.5  # of the particles
@@ -160,9 +174,11 @@ class DeepGp(SampledModel):
         period = {"period": "The period that the row describes."}
         fitted = {"mean": "The predictive mean.", "sd": "The predictive standard deviation."}
         speed = {"q10": "The 10% quantile.", "median": "The median.", "q90": "The 90% quantile."}
+        speed["fast_regime"] = "The chance that the speed is above its mean over the window."
         return {
             "fitted": Table("A deep GP's fit to its own window.", period | fitted),
             "warp": Table(
                 "A deep GP's speed of warped time, in outer length scales a period.", period | speed
             ),
+            "regimes": REGIMES,
         }

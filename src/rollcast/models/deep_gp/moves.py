@@ -57,7 +57,7 @@ Levels = tuple[Level, ...]
 
 def new_levels(posterior: Posterior) -> Levels:
     """Always as many as the deepest model has, so that one compiled kernel serves all depths."""
-    points = posterior.y.size
+    points = posterior.periods
     return tuple(
         Level(
             state=new_state(posterior),

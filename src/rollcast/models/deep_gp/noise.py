@@ -23,7 +23,8 @@ from rollcast.sampling.metropolis import accept
 class Noise(NamedTuple):
     inflation: Floats  # (points,): part of the sampler's state. The rest is scratch.
     variance: Floats  # (points,): g * inflation
-    ones: Floats  # (points,)
+    ones: Floats  # (points,), like the next
+    positions: Floats
     # The smoother's r and N, by knot. Only a band of N matters: row k holds the columns from
     # k - taps to k + taps - 1.
     r: Floats
@@ -33,9 +34,9 @@ class Noise(NamedTuple):
 
 def new_noise(posterior: Posterior) -> Noise:
     knots, taps = posterior.max_knots, posterior.filter.taps
-    inflation, variance, ones = np.ones((3, posterior.y.size))
+    by_point = np.ones((4, posterior.y.size))
     band = aligned_zeros(knots * 2 * taps)
-    return Noise(inflation, variance, ones, np.zeros(knots), band, aligned_zeros(3 * taps))
+    return Noise._make([*by_point, np.zeros(knots), band, aligned_zeros(3 * taps)])
 
 
 @step
@@ -44,8 +45,8 @@ def observations(posterior: Posterior, noise: Noise, state: Layers) -> Data:
     g = math.exp(state.hyper[-1])
     for i in range(noise.variance.size):
         noise.variance[i] = g * noise.inflation[i]
-    positions = state.positions[posterior.outer_layer, : posterior.y.size]
-    return Data(positions, posterior.y, noise.ones, noise.variance, False)
+        noise.positions[i] = state.positions[posterior.outer_layer, index(posterior.rows[i])]
+    return Data(noise.positions, posterior.y, noise.ones, noise.variance, False)
 
 
 @step

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rollcast.arrays import Floats
+from rollcast.arrays import Floats, Integers
 from rollcast.models.deep_gp.lattice import Filter, make_filter
 from rollcast.models.deep_gp.layers import CAPACITY, Layers, new_layers, travelled
 from rollcast.sampling.jit import step
@@ -26,6 +26,8 @@ class Posterior(NamedTuple):
     """
 
     filter: Filter
+    periods: int  # of the window. The layers run through them all, but a gap is no point.
+    rows: Integers  # (points,): the periods whose value is known
     y: Floats  # (points,), standardised
     hidden_variance: Floats  # (points,): see the function of that name
     outer_layer: int  # layers count from 0, so this is also how many are latent
@@ -44,9 +46,12 @@ class Posterior(NamedTuple):
 def new_posterior(
     y: Floats, kernel: str, is_monotone: bool, dof: float, shape: float, rates: Floats
 ) -> Posterior:
-    filter = make_filter(kernel)
+    filter, periods, rows = make_filter(kernel), y.size, np.flatnonzero(~np.isnan(y))
+    y = y[rows]
     return Posterior(
         filter=filter,
+        periods=periods,
+        rows=rows,
         y=y,
         hidden_variance=hidden_variance(y),
         outer_layer=rates.size - 2,
@@ -54,7 +59,7 @@ def new_posterior(
         dof=dof,
         shape=shape,
         rates=rates,
-        max_knots=min(int(MAX_LENGTH_SCALES * max(y.size, 100) / filter.spacing), CAPACITY),
+        max_knots=min(int(MAX_LENGTH_SCALES * max(periods, 100) / filter.spacing), CAPACITY),
         base_dof=np.zeros(y.size),
         base_squares=np.zeros(y.size),
     )
@@ -74,8 +79,8 @@ def hidden_variance(y: Floats) -> Floats:
 
 
 def new_state(posterior: Posterior) -> Layers:
-    points = posterior.y.size
-    return new_layers(posterior.outer_layer + 1, posterior.is_monotone, points, points)
+    periods = posterior.periods
+    return new_layers(posterior.outer_layer + 1, posterior.is_monotone, periods, periods)
 
 
 @step
@@ -90,7 +95,7 @@ def log_prior(posterior: Posterior, hyper: Floats) -> float:
 @step
 def roughness(posterior: Posterior, length_scales: float) -> float:
     """The log of the outer length scales that the window travels, within the tilt's range."""
-    return math.log(min(max(length_scales, 1.0), TILTED_SPEED * posterior.y.size))
+    return math.log(min(max(length_scales, 1.0), TILTED_SPEED * posterior.periods))
 
 
 @step

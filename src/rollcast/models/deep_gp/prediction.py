@@ -12,6 +12,7 @@ from rollcast.models.deep_gp.kalman import Kalman, draw_knots, new_kalman, predi
 from rollcast.models.deep_gp.layers import (
     CAPACITY,
     Layers,
+    copy,
     new_layers,
     per_length_scale,
     place,
@@ -20,31 +21,38 @@ from rollcast.models.deep_gp.layers import (
 from rollcast.models.deep_gp.noise import Noise, new_noise, observations, regress_outer
 from rollcast.models.deep_gp.particles import Particles, unpack
 from rollcast.models.deep_gp.posterior import Posterior
-from rollcast.sampling.jit import kernel, step
+from rollcast.sampling.jit import kernel
 
 
 class Prediction(NamedTuple):
     value: Floats  # (draws, horizons), like the next two
     location: Floats  # given the latent layers and the inflations, a value is Student's t
     scale: Floats
-    # These two are filled only when there is no horizon.
-    fitted: Floats  # (2, points): the mean over draws of a new observation, and of its square
-    speed: Floats  # (draws, points - 1): outer length scales from one period to the next
+    # These have rows only if the layers were asked for.
+    signal: Floats  # (draws, periods + horizons): the outer layer, without the noise
+    warp: Floats  # like the signal: its input, in its length scales
+    noise_variance: Floats  # (draws,)
 
 
 def prediction(
-    posterior: Posterior, particles: Particles, horizons: int, rng: Generator
+    posterior: Posterior,
+    particles: Particles,
+    window: int,
+    horizons: int,
+    rng: Generator,
+    with_layers: bool = False,
 ) -> Prediction:
-    """`posterior.y` may be revised, or end elsewhere than the window that the particles fitted."""
-    (draws, window), points = particles.inflation.shape, posterior.y.size
-    depth = posterior.outer_layer + 1
-    state = new_layers(depth, posterior.is_monotone, window, max(window, points + horizons))
+    """`posterior.y` may be revised, or end elsewhere than the particles' own `window`."""
+    draws, periods = len(particles.hyper), posterior.periods + horizons
+    state = new_layers(
+        posterior.outer_layer + 1, posterior.is_monotone, window, max(window, periods)
+    )
     value, location, scale = np.zeros((3, draws, horizons))
-    speed = np.zeros((0 if horizons else draws, points - 1))
-    found = Prediction(value, location, scale, np.zeros((2, points)), speed)
+    signal, warp = np.zeros((2, draws if with_layers else 0, periods))
+    found = Prediction(value, location, scale, signal, warp, np.zeros(len(signal)))
     inflations = stratified_inflations(posterior.dof, draws)
     future_inflation = rng.permuted(np.outer(inflations, np.ones(horizons)), axis=0)
-    kalman, noise = new_kalman(posterior.filter, points, CAPACITY), new_noise(posterior)
+    kalman, noise = new_kalman(posterior.filter, posterior.y.size, CAPACITY), new_noise(posterior)
     _predict_each(posterior, particles, future_inflation, state, kalman, noise, found, rng)
     return found
 
@@ -72,16 +80,15 @@ def _predict_each(
     rng: Generator,
 ) -> None:
     filter, points, outer = posterior.filter, posterior.y.size, posterior.outer_layer
-    draws, horizons = found.value.shape
+    (draws, horizons), periods = found.value.shape, posterior.periods
     for draw in range(draws):
         unpack(posterior, particles, draw, state, CAPACITY, rng)
-        for i in range(min(points, state.window)):
-            noise.inflation[i] = particles.inflation[draw, i]
+        copy(particles.inflation[draw], noise.inflation)
         place(filter, state, outer, CAPACITY)
         data, g = observations(posterior, noise, state), math.exp(state.hyper[-1])
         squares, _ = regress_outer(posterior, kalman, data)
         for ahead in range(horizons):
-            mean, variance = predict(filter, kalman, data, state.positions[outer, points + ahead])
+            mean, variance = predict(filter, kalman, data, state.positions[outer, periods + ahead])
             variance += g * future_inflation[draw, ahead]
             found.location[draw, ahead] = mean
             found.scale[draw, ahead] = math.sqrt(squares / points * variance)
@@ -92,18 +99,10 @@ def _predict_each(
         propagate(filter, state, outer, outer + 1, CAPACITY, rng)
         for ahead in range(horizons):
             error = math.sqrt(g * future_inflation[draw, ahead]) * rng.standard_normal()
-            found.value[draw, ahead] = tau * (state.values[-1, points + ahead] + error)
-        if not horizons:
-            _add_fit(posterior, state, tau, found, draw)
-
-
-@step
-def _add_fit(posterior: Posterior, state: Layers, tau: float, found: Prediction, draw: int) -> None:
-    draws, points = len(found.value), posterior.y.size
-    noise_variance = math.exp(state.hyper[-1]) / (1 - 2 / posterior.dof)
-    for i in range(points):
-        found.fitted[0, i] += tau * state.values[-1, i] / draws
-        found.fitted[1, i] += tau**2 * (state.values[-1, i] ** 2 + noise_variance) / draws
-    warp, scale = state.values[-2], per_length_scale(state, posterior.outer_layer)
-    for i in range(points - 1):
-        found.speed[draw, i] = scale * abs(warp[i + 1] - warp[i])
+            found.value[draw, ahead] = tau * (state.values[-1, periods + ahead] + error)
+        if len(found.signal):
+            found.noise_variance[draw] = tau**2 * g / (1 - 2 / posterior.dof)
+            length_scales = per_length_scale(state, outer)
+            for t in range(periods + horizons):
+                found.signal[draw, t] = tau * state.values[-1, t]
+                found.warp[draw, t] = length_scales * state.values[-2, t]

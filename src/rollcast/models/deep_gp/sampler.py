@@ -35,6 +35,7 @@ from rollcast.models.deep_gp.posterior import Posterior, new_posterior
 from rollcast.models.deep_gp.start import first_population, log_base, strata
 from rollcast.models.window import Window
 
+LONG_WINDOW = 300  # periods
 FADING = 1.2  # the tilt falls as 1 - power^FADING
 KEPT_SHARE = 0.9  # a stage goes as far as leaves this effective share of the particles
 STRIDES = np.geomspace(1, 1e-6, 64)  # that a stage can take, as shares of the way that is left
@@ -42,6 +43,7 @@ STRIDES = np.geomspace(1, 1e-6, 64)  # that a stage can take, as shares of the w
 
 def centre_and_unit(model: DeepGp, y: Floats) -> tuple[float, float]:
     """The centre is the prior mean, which an outlier must not move. The unit cancels with tau."""
+    y = y[~np.isnan(y)]
     return float(y.mean() if model.tails == "normal" else np.median(y)), float(y.std(ddof=1))
 
 
@@ -61,6 +63,7 @@ class SmcChain:
     def __init__(self, model: DeepGp, window: Window, rng: Generator) -> None:
         self.model, self.posterior, self.rng = model, posterior_of(model, window.y), rng
         self.first_period = np.array(window.data.index[0].ordinal)
+        self.is_known = ~np.isnan(window.y)
         self.pool: list[Population] = []
         self.size = 0
 
@@ -78,7 +81,7 @@ class SmcChain:
 
     def _add_particles(self, scratch: Scratch) -> None:
         posterior, model, rng = self.posterior, self.model, self.rng
-        more = min(self.size, model.max_particles - self.size) if self.size else model.particles
+        more = min(self.size, model.max_particles - self.size) if self.size else self._first()
         for law, size in strata(posterior, model, more):
             if first := first_population(law, scratch, model, size, rng):
                 particles, log_weights = _anneal(law, scratch, first, model.steps, rng)
@@ -90,11 +93,19 @@ class SmcChain:
             )
         self.size += more
 
+    def _first(self) -> int:
+        """Particles to start with. Stages multiply as the root of the window's length, so a long
+        window starts with fewer, unless there is a warp to find. They still double if need be."""
+        particles, share = self.model.particles, np.sqrt(LONG_WINDOW / self.posterior.periods)
+        if self.model.layers > 1:
+            return particles
+        return min(particles, max(int(share * particles), TRUSTED_PARTICLES))
+
     def can_advance(self) -> bool:
         return self.size + FEWEST_PARTICLES <= self.model.max_particles
 
     def draws(self) -> dict[str, np.ndarray]:
-        return self.drawn._asdict() | {"first_period": self.first_period}
+        return self.drawn._asdict() | {"first_period": self.first_period, "is_known": self.is_known}
 
 
 def _anneal(

@@ -11,6 +11,7 @@ from rollcast.errors import InputError
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Model, Table
 from rollcast.models.bounds import censored
+from rollcast.models.regimes import REGIMES, regime_table
 from rollcast.models.window import Window
 
 MAX_STATES = 1024
@@ -54,14 +55,9 @@ class MarkovSwitching(Model):
 
     @unhashed
     def tables(self) -> dict[str, Table]:
-        regimes = {
-            "kind": "filtered, smoothed or forecast.",
-            "period": "The period that the row describes.",
-            "low_regime": "The chance of the lowest regime.",
-        }
         estimates = {"parameter": "A parameter's name.", "value": "Its estimate."}
         return {
-            "regimes": Table("A Markov switching model's chance of its lowest regime.", regimes),
+            "regimes": REGIMES,
             "estimates": Table("A Markov switching model's estimates.", estimates),
         }
 
@@ -84,15 +80,7 @@ class MarkovSwitching(Model):
         ahead = [
             now[-1] @ np.linalg.matrix_power(parameters.transition, h + 1) for h in range(horizons)
         ]
-        spans = {
-            "filtered": (periods[self.order :], now),
-            "smoothed": (periods[self.order :], known),
-            "forecast": (pd.period_range(periods[-1] + 1, periods=horizons), np.array(ahead)),
-        }
-        regimes = pd.concat(
-            pd.DataFrame({"kind": kind, "period": span.astype(str), "low_regime": chances[:, 0]})
-            for kind, (span, chances) in spans.items()
-        )
+        regimes = regime_table(periods[-1], now[:, 0], known[:, 0], np.array(ahead)[:, 0])
         estimates = {"log_likelihood": log_likelihood, **parameters.named()}
         flags = [f"{found}: {self._remedy()}" for found in degeneracies(parameters, known)]
         if not converged:
