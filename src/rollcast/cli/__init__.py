@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from rollcast.cli import auditing, running, starting
+from rollcast.cli import auditing, briefing, running, starting
 from rollcast.errors import InputError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (starting, running, auditing):
+for group in (starting, running, briefing, auditing):
     app.add_typer(group.app)
 
 

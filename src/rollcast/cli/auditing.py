@@ -8,13 +8,10 @@ from typing import Annotated
 
 import typer
 
-from rollcast.cli.options import RESULTS, Json, Results, echo
+from rollcast.cli.options import RESULTS, Json, Results, RunName, echo
 from rollcast.errors import InputError
 
 app = typer.Typer()
-RunName = Annotated[
-    str, typer.Argument(help="STUDY for its latest run, STUDY@TAG, STUDY@KEY or a folder.")
-]
 
 
 @app.command()

@@ -9,6 +9,9 @@ import typer
 RESULTS = Path("results")
 Results = Annotated[Path, typer.Option(metavar="DIR", help="Where results are kept.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+RunName = Annotated[
+    str, typer.Argument(help="STUDY for its latest run, STUDY@TAG, STUDY@KEY or a folder.")
+]
 
 
 def echo(lines: Iterable[str]) -> None:

@@ -1,7 +1,7 @@
 """Tables of the current forecast."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rollcast.data.frequencies import PER_YEAR
 from rollcast.evaluation.outlook import GROWTH, LEVEL, TWO_FALLS
@@ -218,6 +218,22 @@ def scenarios(summary: Summary, variable: Variable) -> Table | None:
     return (
         Table(title, variable.unit, "Scenario", columns, rows, known_notes(rows)) if rows else None
     )
+
+
+def scenario_notes(summary: Summary, shown: Mapping[str, str]) -> Iterator[Text]:
+    """What each assumes, and how likely that is by the model that `shown` gives for it."""
+    for name in summary.scenarios:
+        checks = {check.model: check for check in summary.checks if check.scenario == name}
+        if name not in shown:
+            yield say("Scenario {} has no forecast here: the report says why.", name)
+        elif not math.isnan(chance := checks[shown[name]].tail_probability):
+            odds = _tail(chance).text
+            yield say(
+                "{} gives values as extreme as those of {} a chance of {}.",
+                Name(shown[name]),
+                name,
+                odds,
+            )
 
 
 def scenario_checks(summary: Summary) -> Table | None:

@@ -1,0 +1,37 @@
+"""The command that writes for a committee."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rollcast.cli.options import RESULTS, Results, RunName
+
+app = typer.Typer()
+
+
+@app.command()
+def brief(
+    run: RunName,
+    output: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the two files.")],
+    against: Annotated[
+        str | None, typer.Option(metavar="RUN", help="The previous round, to compare with.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="By default, each variable's most accurate model."),
+    ] = None,
+    results: Results = RESULTS,
+) -> None:
+    """Write one printable page and one workbook on a run's current forecast."""
+    from rollcast.audit.runs import find_run
+    from rollcast.report.brief import PAGE, WORKBOOK, write_brief
+    from rollcast.report.summary import summarise
+    from rollcast.report.summary.round import forecast_round
+    from rollcast.report.summary.stored import ScoredRun
+
+    runs = [find_run(name, results) for name in filter(None, [run, against])]
+    new, *old = (summarise(ScoredRun.read(each.study, each.plan)) for each in runs)
+    round_ = forecast_round(new, model, *old)
+    write_brief(round_, [each.manifest["digest"] for each in runs], output)
+    typer.echo(f"Wrote {output / PAGE} and {output / WORKBOOK}.")

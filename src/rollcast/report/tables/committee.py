@@ -1,0 +1,216 @@
+"""The tables of a brief. The page takes the first few periods, and the workbook all."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from rollcast.data.frequencies import PER_YEAR
+from rollcast.planning.units import label_of
+from rollcast.report.summary.outlook import Year
+from rollcast.report.summary.round import Cause, Entry, Round
+from rollcast.report.tables import (
+    Cell,
+    Column,
+    Row,
+    Table,
+    number,
+    ratio,
+    share,
+    whole,
+    without_empty_columns,
+    words,
+)
+from rollcast.report.tables.accuracy import NO_RESULT, score_digits
+from rollcast.report.tables.forecasts import (
+    NO_EXPERIMENT,
+    known_notes,
+    mean_cell,
+    quantile_cell,
+    scenario_notes,
+    scenario_rows,
+    year_digits,
+    year_unit,
+)
+from rollcast.report.words import Digits, Name, Text, ahead, listed, say
+
+PAST_PERIODS = 4
+CAUSES = ["revised data", "news", "re-estimation", "settings", "Monte Carlo"]
+QUANTILES = {"q05": "5%", "q25": "25%", "median": "Median", "q75": "75%", "q95": "95%"}
+BLANK = Cell()
+
+
+def _row(entry: Entry, cells: Sequence[Cell]) -> Row:
+    detail = say("{}; by {}", entry.variable.unit, Name(entry.outlook.model))
+    return Row(entry.variable.label, cells, detail, "main", is_flagged=bool(entry.outlook.flag))
+
+
+def forecast(round_: Round, periods: Sequence[str], most_years: int | None = None) -> Table:
+    """Recent history, coming periods and calendar years, with the previous round underneath."""
+    plan = round_.summary.plan
+    recent = pd.period_range(end=plan.origins[-1], periods=PAST_PERIODS, freq=plan.frequency)
+    past = list(recent.astype(str))
+    years = sorted({year.year for entry in round_.entries for year in entry.outlook.averages})
+    years = years[:most_years] if PER_YEAR[plan.frequency] > 1 else []
+    rows, measures = [], dict[str, list[str]]()
+    for entry in round_.entries:
+        variable, outlook, earlier = entry
+        cells = [number(variable.history.get(p, math.nan), variable.digits) for p in past]
+        cells += [mean_cell(outlook.at(period), variable.digits) for period in periods]
+        rows.append(_row(entry, cells + _years(entry, outlook.averages, years)))
+        if earlier:
+            cells = [number(earlier.value(p), variable.digits) for p in [*past, *periods]]
+            cells += _years(entry, earlier.outlook.averages, years)
+            is_flagged = bool(earlier.outlook.flag)
+            rows.append(Row("previous round", cells, style="minor", is_flagged=is_flagged))
+        if years and outlook.averages:
+            unit = year_unit(plan, variable, outlook.averages[0].measure)
+            measures.setdefault(unit, []).append(variable.label)
+        if years and outlook.year_ends:
+            cells = [BLANK] * (len(past) + len(periods)) + _years(entry, outlook.year_ends, years)
+            unit = year_unit(plan, variable, outlook.year_ends[0].measure)
+            rows.append(Row(unit, cells, style="minor"))
+    columns = [*(Column(period, style="past") for period in past), *map(Column, periods)]
+    columns += [Column(str(year), style="past") for year in years]
+    notes: list[Text] = [
+        say("Years for {}: {}.", listed(labels, 6), unit[0].lower() + unit[1:])
+        for unit, labels in measures.items()
+    ]
+    subtitle = f"Data to {past[-1]}, then mean forecasts" + (
+        ", then calendar years" if years else ""
+    )
+    return Table("The forecast", subtitle, "", columns, rows, notes + known_notes(rows))
+
+
+def _years(entry: Entry, found: Sequence[Year], years: Sequence[int]) -> list[Cell]:
+    means = {year.year: year.mean for year in found}
+    digits = year_digits(entry.outlook.averages or found) if found else Digits()
+    return [number(means[year], digits) if year in means else BLANK for year in years]
+
+
+def changes(round_: Round, in_full: bool = False) -> Table | None:
+    """Why the forecast moved: of every period and year, or of the next of each."""
+    rows = []
+    for entry in round_.entries:
+        by_target: dict[str, list[Cause]] = {}
+        for cause in entry.earlier.causes if entry.earlier else []:
+            by_target.setdefault(str(cause.target), []).append(cause)
+        ahead_ = [point.target for point in entry.outlook.points if not point.known]
+        years = [str(year.year) for year in entry.outlook.averages if str(year.year) not in ahead_]
+        nexts = [next((t for t in each if t in by_target), None) for each in (ahead_, years)]
+        for target in by_target if in_full else filter(None, nexts):
+            rows.append(_change_row(round_, entry, target, by_target[target], target in years))
+    columns = [Column("Previous"), Column("Now"), Column("Change")]
+    columns += [Column(cause[0].upper() + cause[1:]) for cause in CAUSES]
+    columns[3] = columns[3]._replace(style="apart")
+    columns.append(Column("Largest news", style="words"))
+    notes = []
+    if any(cell.style == "noise" for row in rows for cell in row.cells):
+        notes.append("A change in italics is within simulation noise.")
+    subtitle = "Mean forecasts, each in the unit above. The causes add up to the change"
+    table = Table("Why it changed", subtitle, "", columns, rows, notes)
+    return without_empty_columns(table) if rows else None
+
+
+def _change_row(
+    round_: Round, entry: Entry, target: str, causes: list[Cause], is_year: bool
+) -> Row:
+    first = causes[0]
+    digits = year_digits(entry.outlook.averages) if is_year else entry.variable.digits
+    total = number(first.new - first.old, digits, signed=True)
+    cells = [number(first.old, digits), number(first.new, digits)]
+    cells.append(total._replace(style="noise") if first.within_noise else total)
+    for name in CAUSES:
+        cells.append(number(sum(c.change for c in causes if c.cause == name), digits, signed=True))
+    news = [c for c in causes if c.cause == "news" and c.series and c.change]
+    largest = ""
+    if most := max(news, key=lambda cause: abs(cause.change), default=None):
+        label = label_of(round_.summary.plan, most.series)
+        largest = f"{label}, {digits.text(most.change, signed=True)}"
+    return Row(f"{entry.variable.label}, {target}", [*cells, words(largest)])
+
+
+def causes_by_series(round_: Round) -> Table | None:
+    rows = [
+        Row(
+            entry.variable.label,
+            [
+                *(words(str(c.target)), words(c.cause)),
+                words(label_of(round_.summary.plan, c.series)),
+                number(c.change, entry.variable.digits),
+            ],
+        )
+        for entry in round_.entries
+        if entry.earlier
+        for c in entry.earlier.causes
+    ]
+    columns = list(map(Column, ["Period", "Cause", "Series", "Change"]))
+    title, subtitle = "Every cause, by series", "In the units of the forecast's sheet"
+    return Table(title, subtitle, "Variable", columns, rows) if rows else None
+
+
+def bands(round_: Round) -> Table:
+    rows = []
+    for entry in round_.entries:
+        digits = entry.variable.digits
+        for point in entry.outlook.points:
+            cells = [words(point.target), mean_cell(point, digits)]
+            rows.append(_row(entry, cells + [quantile_cell(point, q, digits) for q in QUANTILES]))
+    columns = list(map(Column, ["Period", "Mean", *QUANTILES.values()]))
+    rows = [row._replace(style="") for row in rows]
+    return Table("The fans", "Quantiles", "Variable", columns, rows, known_notes(rows))
+
+
+def scenarios(round_: Round, periods: Sequence[str], in_full: bool = False) -> Table | None:
+    rows, shown = list[Row](), dict[str, str]()
+    for name in round_.summary.scenarios:
+        for entry in round_.entries:
+            if outlook := round_.under(name, entry):
+                shown[name] = outlook.model
+                rows += _scenario_rows(entry._replace(outlook=outlook), name, periods, in_full)
+    if not round_.summary.scenarios:
+        return None
+    subtitle = "Mean forecasts, each in the unit above"
+    if not in_full:
+        subtitle += ". In brackets, the difference from the same model's plain forecast"
+    notes = [*scenario_notes(round_.summary, shown), NO_EXPERIMENT]
+    return Table("Scenarios", subtitle, "", list(map(Column, periods)), rows, notes)
+
+
+def _scenario_rows(entry: Entry, name: str, periods: Sequence[str], in_full: bool) -> Iterator[Row]:
+    mean, difference, low, high = scenario_rows(entry.variable, entry.outlook, name, periods)
+    label = say("{}: {}, by {}", name, entry.variable.label, Name(entry.outlook.model))
+    is_flagged = bool(entry.outlook.flag)
+    if in_full:
+        yield Row(label, mean, entry.variable.unit, "main", is_flagged=is_flagged)
+        yield Row("less the plain forecast", difference, style="minor")
+        yield from (Row("its 90% band, from", low, style="minor"), Row("to", high, style="minor"))
+    else:
+        pairs = zip(mean, difference, strict=True)
+        cells = [cell._replace(small=f"({gap.text})") for cell, gap in pairs]
+        yield Row(label, cells, is_flagged=is_flagged)
+
+
+def record(round_: Round) -> Table:
+    summary, rows = round_.summary, []
+    for variable, outlook, _ in round_.entries:
+        board, model = variable.boards[summary.view], outlook.model
+        standings = next(
+            (s for s in (board.densities, board.errors) if s and model in s.results), None
+        )
+        result = standings.results[model] if standings else NO_RESULT
+        relative = result.ratio if standings is board.densities else result.ratio**0.5
+        held = standings.average("coverage_90", model) if standings else math.nan
+        first = next((s.rmse for s in board.scores if (s.model, s.horizon) == (model, 1)), math.nan)
+        verdict = variable.verdicts[summary.view]
+        cells = [whole(result.n), number(first, score_digits(board)), ratio(relative), share(held)]
+        cells.append(words(say("{}. {}.", verdict.headline, verdict.sureness.value)))
+        rows.append(Row(say("{}, by {}", variable.label, Name(model)), cells))
+    columns = [Column("Past forecasts"), Column("Error (RMSE)", ahead(1, summary.plan.frequency))]
+    columns += [Column("Error ratio", "to the baseline"), Column("Outcomes", "in the 90% band")]
+    columns.append(Column("Verdict", style="words"))
+    subtitle = say(
+        "On {} data. A ratio under 1 beats the baseline, {}, over all horizons",
+        *(summary.plan.data_kind, Name(summary.baseline)),
+    )
+    return Table("The record", subtitle, "", columns, rows)
