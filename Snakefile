@@ -10,6 +10,7 @@ workdir: engine.results
 
 include: "rules/fit.smk"
 include: "rules/evaluate.smk"
+include: "rules/scenarios.smk"
 include: "rules/report.smk"
 include: "rules/simulate.smk"
 

@@ -2,6 +2,7 @@ rule report:
     """The figures and the page, from the tables; and the manifest that seals the run."""
     input:
         rules.score.output,
+        lambda wildcards: studies[wildcards.study].scenario_tables(),
     output:
         report("{study}/runs/{run}/report.html", category="{study}"),
         "{study}/runs/{run}/figures.json",

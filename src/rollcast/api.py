@@ -3,33 +3,39 @@
 import subprocess
 import sys
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from rollcast.audit.runs import Run, find_run
 from rollcast.data.frequencies import frequency_of
 from rollcast.data.periods import settle_periods, spell
 from rollcast.data.seasonality import seasonality_notes
-from rollcast.errors import InputError, some
+from rollcast.errors import InputError, about, some
 from rollcast.evaluation.convergence import diagnose
 from rollcast.evaluation.forecasts import QUANTILES, score_forecast
 from rollcast.evaluation.predictive import predictives
 from rollcast.inputs.checks import Vintage, refuse_constant
 from rollcast.inputs.sample import find_names
 from rollcast.models.base import Forecast, Model
-from rollcast.models.registry import parse_model
+from rollcast.models.information import Information
+from rollcast.models.registry import Var, parse_model
 from rollcast.models.window import Window
 from rollcast.planning.planner import plan_study
+from rollcast.planning.scenarios import resolve_scenario
 from rollcast.planning.task import checked, random_stream, with_known
+from rollcast.scenarios.conditional import Baseline, Conditional
+from rollcast.scenarios.run import beside_plain, scenario_stream
+from rollcast.settings import Settings
 from rollcast.store.draws import StoredFit
 from rollcast.study.file import explain
+from rollcast.study.schema import Scenario
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,9 @@ class Fitted:
     forecast: Forecast
     targets: list[str]
     periods: pd.PeriodIndex  # that are forecast
+    model: Model
+    window: Window
+    seed: int
 
     @property
     def draws(self) -> pd.DataFrame:
@@ -59,6 +68,29 @@ class Fitted:
         }
         return pd.concat(tables, names=["variable", "period"])[["mean", "sd", *QUANTILES]]
 
+    def scenario(self, assumed: Mapping[str, Any] | pd.DataFrame) -> "UnderScenario":
+        """A VAR's forecast if series take these values or ranges, by period. Nothing is refitted.
+
+        For example, {"rate": {"2026Q1": 3.6, "2026Q4": {"above": 4}}}. Empty cells are free.
+        """
+        if not isinstance(self.model, Var):
+            raise InputError(f"only a VAR takes a scenario, and this is {self.model.type}.")
+        given = {
+            str(name): path.dropna().to_dict() if isinstance(path, pd.Series) else path
+            for name, path in assumed.items()
+        }
+        try:
+            asked = TypeAdapter(Scenario, config=Settings.model_config).validate_python(given)
+        except ValidationError as error:
+            raise InputError(explain(error, given)) from None
+        as_given, origin = dict.fromkeys(self.window.data, "level"), self.periods[0] - 1
+        assumptions = resolve_scenario(asked, as_given, {}, self.periods[-1])
+        information = Information(self.window, len(self.periods))
+        baseline = Baseline(self.model, self.forecast.posterior, information, origin, {})
+        with about("the scenario is refused"):
+            found = baseline.under(assumptions, scenario_stream(self.seed, str(origin)))
+        return UnderScenario(self, found)
+
     def to_arviz(self) -> Any:
         """Traces as the posterior, and paths as predictions. It needs ArviZ, or arviz-base."""
         from arviz_base import from_dict
@@ -73,12 +105,45 @@ class Fitted:
         )
 
     def _stored(self) -> StoredFit:
-        about = {
+        lineage = {
             "targets": self.targets,
             "first_horizon": 1,
             "frequency": frequency_of(self.periods),
         }
-        return StoredFit(self.forecast, about)
+        return StoredFit(self.forecast, lineage)
+
+
+@dataclass(frozen=True)
+class UnderScenario:
+    """A fitted VAR's forecast under a scenario."""
+
+    plain: Fitted
+    found: Conditional
+
+    @property
+    def effective_paths(self) -> float:
+        return self.found.effective_paths
+
+    @property
+    def tail_probability(self) -> float:
+        """The share of plain paths in the scenario's ranges, or as far out as its values."""
+        return self.found.tail_probability
+
+    @property
+    def draws(self) -> pd.DataFrame:
+        """Joint paths: a row for each draw, variable and horizon."""
+        return self._stored().as_table().to_pandas()
+
+    def summary(self) -> pd.DataFrame:
+        """As the plain forecast's, with the difference from that and the difference's 90% band."""
+        plain = self.plain.summary().reset_index()
+        plain["horizon"] = self.plain.periods.get_indexer(plain["period"]) + 1
+        rows = beside_plain(self._stored(), {}, plain)
+        return rows.drop(columns="horizon").set_index(["variable", "period"])
+
+    def _stored(self) -> StoredFit:
+        forecast = replace(self.found.forecast, tables={"differences": self.found.differences})
+        return replace(self.plain._stored(), forecast=forecast)
 
 
 def fit(
@@ -109,13 +174,14 @@ def fit(
     window = _window(frame if model.is_multivariate else frame[names], names, model, horizons)
     for note in seasonality_notes(window.data):
         warnings.warn(note, stacklevel=2)
-    origin = window.data.index[-1]
+    model, origin = model.as_current(), window.data.index[-1]
     rng = random_stream(seed, str(origin), None if model.is_multivariate else names[0])
     with parallel_config("threading", n_jobs=cores):
-        forecast = checked(model.as_current().fit(window, horizons, rng))
+        forecast = checked(model.fit(window, horizons, rng))
     if len(window.edge):
         forecast = with_known(forecast, window.edge[names].to_numpy())
-    return Fitted(forecast, names, pd.period_range(origin + 1, periods=horizons))
+    periods = pd.period_range(origin + 1, periods=horizons)
+    return Fitted(forecast, names, periods, model, window, seed)
 
 
 def _by_period(data: pd.Series | pd.DataFrame) -> pd.DataFrame:

@@ -20,7 +20,7 @@ def unneeded(history: History, stopped_too: bool = False) -> list[Path]:
     needed = set()
     for run in finished | stopped:
         plan = history.plan(run)
-        names = [plan.run_path, plan.snapshot_path]
+        names = [plan.run_path, plan.snapshot_path, *plan.scenario_paths]
         names += [history.plan(kept).snapshot_path for kept in plan.kept_runs]
         names += [path for fit in plan.fits for path in (fit.path, fit.posterior_path)]
         needed |= {history.folder / name for name in names}
@@ -28,6 +28,7 @@ def unneeded(history: History, stopped_too: bool = False) -> list[Path]:
             if plan.models[fit.model].own_code:  # its key may have been provisional
                 needed.update(history.folder.glob(f"draws/{fit.model}/{fit.origin}-*"))
     patterns = ["runs/*", "data/*.parquet", "draws/*/*.parquet", "posteriors/*/*.npz"]
+    patterns.append("scenarios/*/*")
     return [
         path
         for pattern in patterns
@@ -40,7 +41,8 @@ def describe(paths: list[Path]) -> Iterator[str]:
     """Draw files are counted by folder."""
     groups: dict[Path, list[Path]] = {}
     for path in paths:
-        group = path.parent if path.parent.parent.name in ("draws", "posteriors") else path
+        is_by_model = path.parent.parent.name in ("draws", "posteriors", "scenarios")
+        group = path.parent if is_by_model else path
         groups.setdefault(group, []).extend(path.rglob("*.*") if path.is_dir() else [path])
     for group, files in groups.items():
         megabytes = sum(file.stat().st_size for file in files) / 1e6

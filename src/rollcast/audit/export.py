@@ -55,7 +55,7 @@ def export_run(run: Run, archive: Path, with_data: bool, licence: str | None = N
     action["instrument"] = entity("#rollcast", "SoftwareApplication", name="rollcast")
     action["object"] = [files[f"{plan.run_path}/study.yaml"], files[plan.path], *sources]
     action["result"] = [
-        file for name, file in files.items() if name.startswith(("runs/", "draws/"))
+        file for name, file in files.items() if name.startswith(("runs/", "draws/", "scenarios/"))
     ]
     crate.root_dataset["mentions"] = action
     terms = {"name": licence or "All rights reserved", "description": licence or NO_LICENCE}

@@ -77,6 +77,16 @@ class Run:
         tables = [self.read(fit).as_table().to_pandas() for fit in fits]
         return pd.concat(tables, ignore_index=True)
 
+    def scenario_draws(self, model: str, scenario: str) -> pd.DataFrame:
+        """The joint paths under a scenario, in the columns of `draws`."""
+        if scenario not in self.plan.scenarios:
+            known = suggest(scenario, self.plan.scenarios) if self.plan.scenarios else ""
+            raise InputError(f"the run has no scenario {scenario}. {known}".strip())
+        job = self.plan.scenario_jobs.get((scenario, model))
+        if not job or not (self.study / job.draws_path).exists():
+            raise InputError(f"{model} has no paths under {scenario}: see scenario_checks.csv.")
+        return read_draws(self.study / job.draws_path, job.key).as_table().to_pandas()
+
     def posterior(self, model: str, variable: str | None = None) -> dict[str, np.ndarray]:
         """Of the current forecast: each parameter's draws, with the chain as the first axis."""
         fits = self._fits(model, self.plan.origins[-1])

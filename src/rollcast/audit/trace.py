@@ -1,9 +1,9 @@
 """From a table's row, a figure or a draw file back to the fits behind it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -12,18 +12,27 @@ from rollcast.data.transforms import periods_lost, transformed
 from rollcast.errors import InputError, some
 from rollcast.evaluation.accuracy import common_sample, samples
 from rollcast.planning.plan import WHOLE, Fit, code_path, models_behind, own_file_path
+from rollcast.store.manifest import SCENARIO_TABLES
 
-FILTERS = ("model", "origin", "variable", "horizon", "sample", "as_of")
+FILTERS = ("model", "origin", "variable", "horizon", "sample", "as_of", "scenario")
 AVERAGES = {"scores", "subsample_scores", "relative_scores", "comparisons", "energy"}
 MOST_LISTED = 12
 
 
-def fits_behind(path: Path, row: int | None, chosen: dict[str, Any]) -> tuple[Run, list[Fit]]:
+class Traced(NamedTuple):
+    run: Run
+    fits: list[Fit]
+    scenarios: Sequence[str] = ()  # that those fits were put under
+
+
+def fits_behind(path: Path, row: int | None, chosen: dict[str, Any]) -> Traced:
     """`row` counts as a spreadsheet does, with the header as 1. `chosen` narrows by column."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file.")
     if path.resolve().parent.parent.name == "draws":
         return _of_draw_file(path.resolve())
+    if path.resolve().parent.parent.name == "scenarios" and path.is_file():
+        return _of_scenario_file(path.resolve())
     is_nested = path.parent.name in ("figures", "latex")
     run = find_run(path if path.is_dir() else path.parents[is_nested], path)
     chosen = _of_figure(run, path.stem) | chosen if path.parent.name == "figures" else chosen
@@ -36,15 +45,28 @@ def fits_behind(path: Path, row: int | None, chosen: dict[str, Any]) -> tuple[Ru
         chosen = {name: cells[name] for name in FILTERS if cells.get(name)} | chosen
         if {"ratio", "crps_ratio", "cumulative"} & set(table):
             baselines = [cells.get("baseline", run.plan.scoring.baselines[0])]
+    scenarios = []
+    if path.stem in SCENARIO_TABLES or path.stem.endswith("-scenarios"):
+        scenarios = [chosen.pop("scenario")] if "scenario" in chosen else list(run.plan.scenarios)
+        now = run.plan.current_fits[0]
+        chosen |= {"origin": now.origin, "as_of": now.as_of}
     if not (fits := _select(run, chosen, baselines, scored_only=path.stem in AVERAGES)):
         raise InputError(f"no fit in {path} has {some([f'{k} {v}' for k, v in chosen.items()])}.")
-    return run, fits
+    return Traced(run, fits, scenarios)
 
 
-def _of_draw_file(path: Path) -> tuple[Run, list[Fit]]:
+def _of_scenario_file(path: Path) -> Traced:
+    for run in runs_under(path.parents[2]):
+        for (name, _), job in run.plan.scenario_jobs.items():
+            if path in (run.study / job.path, run.study / job.draws_path):
+                return Traced(run, [job.fit], [name])
+    raise InputError(f"{path} is in no finished run.")
+
+
+def _of_draw_file(path: Path) -> Traced:
     for run in runs_under(path.parents[2]):
         if fits := [fit for fit in run.plan.fits if run.study / fit.path == path]:
-            return run, fits
+            return Traced(run, fits)
     raise InputError(f"{path} is in no finished run.")
 
 
@@ -74,11 +96,23 @@ def _select(run: Run, chosen: dict[str, Any], baselines: list[str], scored_only:
     return [fit for fit in plan.fits if (fit.model, fit.key) in wanted]
 
 
-def lineage(run: Run, fits: list[Fit]) -> dict[str, Any]:
+def lineage(run: Run, fits: list[Fit], scenarios: Sequence[str] = ()) -> dict[str, Any]:
     """What each fit's own file says of it, which reading checks against its digest."""
     listed = [{"model": fit.model, "file": fit.path, **run.read(fit).lineage} for fit in fits]
     about = {name: run.manifest[name] for name in ("study", "run", "digest", "sources")}
-    return about | {"snapshot": run.plan.snapshot_path, "fits": listed}
+    under = [
+        {
+            "scenario": name,
+            "model": model,
+            "assumed": [f"{one.place}: {one.stated}" for one in job.assumptions],
+            "file": job.draws_path if (run.study / job.draws_path).exists() else job.path,
+            "posterior": job.fit.posterior_path,
+            "code": job.code,
+        }
+        for (name, model), job in run.plan.scenario_jobs.items()
+        if name in scenarios and job.fit in fits
+    ]
+    return about | {"snapshot": run.plan.snapshot_path, "fits": listed, "scenarios": under}
 
 
 def describe_lineage(found: dict[str, Any]) -> Iterator[str]:
@@ -109,6 +143,9 @@ def describe_lineage(found: dict[str, Any]) -> Iterator[str]:
             yield from _describe_raggedness(fit)
         if len(fits) > MOST_LISTED:
             yield f"  and {len(fits) - MOST_LISTED} more; --json lists all"
+    for one in found["scenarios"]:
+        yield f"\n{one['model']} under {one['scenario']}: {one['file']}, from {one['posterior']}"
+        yield from (f"  {assumed}" for assumed in one["assumed"])
 
 
 def _describe_raggedness(fit: dict[str, Any]) -> Iterator[str]:

@@ -14,8 +14,10 @@ from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.predictive import predictives
 from rollcast.evaluation.tables import evaluate
 from rollcast.planning.code import exact_libraries, model_code, scoring_code
-from rollcast.planning.plan import Fit
-from rollcast.store.draws import StoredFit
+from rollcast.planning.plan import Fit, ScenarioJob
+from rollcast.scenarios.assumptions import Refused
+from rollcast.scenarios.run import scenario_tables, simulate_job
+from rollcast.store.draws import StoredFit, read_draws
 from rollcast.store.manifest import faults
 
 TABLE_TOLERANCE = 1e-6  # sums are rounded differently on other CPUs
@@ -54,6 +56,8 @@ def problems(run: Run, refits: int = 0) -> Iterator[str]:
             if wrong and scoring_code() != run.plan.scoring.code:
                 yield "Another version of rollcast scored this run. environment.txt names it."
             yield from filter(None, (_refit_problem(run, fit) for fit in refit_sample(run, refits)))
+            jobs = list(run.plan.scenario_jobs.values())[:refits]
+            yield from filter(None, (_scenario_problem(run, job) for job in jobs))
     except InputError as error:
         yield str(error)
 
@@ -72,6 +76,8 @@ def _redefined(run: Run) -> dict[str, Redefinition]:
 
 def _table_problems(run: Run) -> Iterator[str]:
     recomputed = evaluate(run.plan, Outcomes(run.plan, run.vintages), run.read)
+    if run.plan.scenarios:
+        recomputed |= scenario_tables(run.study, run.plan, recomputed["current"])
     for name in run.table_names:
         stored = run.table(name)
         fresh = recomputed.get(name, pd.DataFrame()).reindex(columns=stored.columns)
@@ -123,6 +129,21 @@ def _refit_problem(run: Run, fit: Fit) -> str | None:
     return None
 
 
+def _scenario_problem(run: Run, job: ScenarioJob) -> str | None:
+    """Its paths are simulated again from the stored posterior, if it was not refused."""
+    path = run.study / job.draws_path
+    if not path.exists():
+        return None
+    stored = read_draws(path, job.key)
+    try:
+        fresh = simulate_job(run.study, job, run.tasks.of(job.fit), run.read(job.fit))
+    except Refused as refusal:
+        return f"{path} cannot be simulated again: {refusal}"
+    if not _close(stored, StoredFit(fresh.forecast, stored.lineage)):
+        return f"{path} differs from a new simulation by more than Monte Carlo error"
+    return None
+
+
 def _close(stored: StoredFit, fresh: StoredFit) -> bool:
     for pair in zip(*(predictives(fit, False).values() for fit in (stored, fresh)), strict=True):
         by_batch = [np.quantile(draws.value, [0.25, 0.5, 0.75], axis=2) for draws in pair]
@@ -130,6 +151,7 @@ def _close(stored: StoredFit, fresh: StoredFit) -> bool:
         noise = np.sqrt(
             sum(quartiles.var(axis=2) / max(quartiles.shape[2] - 1, 1) for quartiles in by_batch)
         )
-        if np.any(np.abs(ours - theirs) > REFIT_SHARE * (ours[2] - ours[0]) + REFIT_ERRORS * noise):
+        allowed = REFIT_SHARE * (ours[2] - ours[0]) + REFIT_ERRORS * noise
+        if np.any(np.abs(ours - theirs) > allowed + TABLE_TOLERANCE * np.abs(ours)):
             return False
     return True

@@ -74,13 +74,15 @@ def trace(
     from rollcast.store.tables import as_text
 
     chosen = {"model": model, "origin": origin, "variable": variable, "horizon": horizon}
-    run, fits = fits_behind(path_of(file, results), row, {k: v for k, v in chosen.items() if v})
+    run, fits, scenarios = fits_behind(
+        path_of(file, results), row, {k: v for k, v in chosen.items() if v}
+    )
     if values:
         for number, fit in enumerate(fits):
             table = as_text(training_values(run, fit))
             table.to_csv(sys.stdout, index=False, header=not number, lineterminator="\n")
     else:
-        found = lineage(run, fits)
+        found = lineage(run, fits, scenarios)
         echo([json.dumps(found, indent=1)] if as_json else describe_lineage(found))
 
 
@@ -92,6 +94,9 @@ def draws(
     as_of: Annotated[
         int | None, typer.Option(help="One of origins.as_of. By default, the latest.")
     ] = None,
+    scenario: Annotated[
+        str | None, typer.Option(help="The current forecast's draws under this scenario.")
+    ] = None,
     results: Results = RESULTS,
 ) -> None:
     """Print a forecast's draws as CSV."""
@@ -99,8 +104,13 @@ def draws(
     from rollcast.store.tables import as_text
 
     found = find_run(run, results)
-    table = found.draws(model, origin or found.plan.origins[-1], as_of).astype({"variable": "str"})
-    as_text(table).to_csv(sys.stdout, index=False, lineterminator="\n")
+    if scenario and (origin or as_of):
+        raise InputError("a scenario is of the current forecast. Leave out --origin and --as-of.")
+    if scenario:
+        table = found.scenario_draws(model, scenario)
+    else:
+        table = found.draws(model, origin or found.plan.origins[-1], as_of)
+    as_text(table.astype({"variable": "str"})).to_csv(sys.stdout, index=False, lineterminator="\n")
 
 
 @app.command()

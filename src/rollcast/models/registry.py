@@ -21,6 +21,7 @@ from rollcast.models.nowcast import Nowcast
 from rollcast.models.python import Python
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.ucsv import Ucsv
+from rollcast.models.var import VectorAutoregression
 
 _MODELS: list[type[Forecaster]] = [
     Mean,
@@ -40,6 +41,7 @@ _MODELS: list[type[Forecaster]] = [
     Imported,
 ]
 MODEL_TYPES = {model.model_fields["type"].default: model for model in _MODELS}
+Var = BvarConjugate | VectorAutoregression  # the models that take scenarios
 
 
 def installed_functions() -> dict[str, str]:

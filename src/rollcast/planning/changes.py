@@ -131,6 +131,8 @@ class Changes:
         found |= {f"series {name}": how for name, how in plan.transforms.items()}
         found |= {f"delay of {name}": delay for name, delay in plan.delays.items()}
         found |= {f"bounds of {name}": bounds for name, bounds in plan.bounds.items()}
+        for name, assumptions in plan.scenarios.items():
+            found |= {f"scenario {name}, {one.place}:": one.stated for one in assumptions}
         for label, model in plan.models.items():
             found[f"model {label}"] = model.settings["type"]
             if label in self.old.models and label in self.new.models:

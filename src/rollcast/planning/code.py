@@ -62,6 +62,10 @@ def scoring_code() -> str:
     return code_digest("rollcast.evaluation.run")[:KEY_LENGTH]
 
 
+def scenario_code() -> str:
+    return code_digest("rollcast.scenarios.run")[:KEY_LENGTH]
+
+
 def report_code() -> str:
     pages = sorted((source_path("rollcast.report").parent / "page").glob("*.*"))
     assets = [path.read_text(encoding="utf-8") for path in pages if path.suffix != ".py"]

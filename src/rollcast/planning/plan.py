@@ -57,6 +57,49 @@ class Fit(NamedTuple):
         return f"{what} at {when}"
 
 
+class Assumption(NamedTuple):
+    """A scenario's range for one period. For a value, both ends are that value."""
+
+    variable: str  # a series or a quantity
+    series: str
+    transform: str  # that gives its unit
+    period: str
+    low: float | None
+    high: float | None
+
+    @property
+    def place(self) -> str:
+        return f"{self.variable} in {self.period}"
+
+    @property
+    def stated(self) -> str:
+        ends = [("above", self.low), ("below", self.high)]
+        words = " and ".join(f"{side} {end:g}" for side, end in ends if end is not None)
+        return f"{self.low:g}" if self.low == self.high else words
+
+
+class ScenarioJob(NamedTuple):
+    """One model under one scenario. Its paths are within the study's folder."""
+
+    fit: Fit
+    assumptions: list[Assumption]
+    quantities: dict[str, dict[str, str]]  # of that fit's targets
+    code: str
+
+    @property
+    def key(self) -> str:
+        return digest([self.fit.key, *self[1:]])[:KEY_LENGTH]
+
+    @property
+    def path(self) -> str:
+        return f"scenarios/{self.fit.model}/{self.key}.json"
+
+    @property
+    def draws_path(self) -> str:
+        """A scenario that was refused has none."""
+        return f"scenarios/{self.fit.model}/{self.key}.parquet"
+
+
 @dataclass(frozen=True)
 class PlannedModel:
     settings: dict[str, Any]  # with every default filled in
@@ -139,6 +182,9 @@ class Plan:
     bounds: dict[str, dict[str, float]] = field(default_factory=dict)  # floor, ceiling or both
     delays: dict[str, int] = field(default_factory=dict)  # of the series that state one
     own_months: dict[str, int] = field(default_factory=dict)  # a period of each finer series
+    scenarios: dict[str, list[Assumption]] = field(default_factory=dict)
+    scenario_models: list[str] = field(default_factory=list)  # the labels of those that take them
+    scenario_code: str = ""
     format: int = RUN_FORMAT
 
     def to_json(self) -> str:
@@ -152,6 +198,10 @@ class Plan:
                 raise InputError(f"{path} is from a later rollcast. Upgrade to read it.")
             models = {label: PlannedModel(**model) for label, model in stored["models"].items()}
             fits, scoring = [Fit(*fit) for fit in stored["fits"]], Scoring(**stored["scoring"])
+            stored["scenarios"] = {
+                name: [Assumption(*one) for one in assumptions]
+                for name, assumptions in stored.get("scenarios", {}).items()
+            }
             plan = cls(**stored | {"models": models, "fits": fits, "scoring": scoring})
         except InputError:
             raise
@@ -173,6 +223,7 @@ class Plan:
             for label, model in self.models.items()
         }
         words: dict[str, Any] = {"study_text": "", "sources": [], "notes": [], "report_code": ""}
+        words |= {"scenarios": {}, "scenario_models": [], "scenario_code": ""}
         scoring = replace(self.scoring, figures=[], figure_formats=[])
         return replace(self, **words, labels={}, models=models, scoring=scoring)
 
@@ -197,6 +248,23 @@ class Plan:
         """Those of the current forecast: at the last origin, with the newest data."""
         newest = max((fit.origin, fit.as_of) for fit in self.fits)
         return [fit for fit in self.fits if (fit.origin, fit.as_of) == newest]
+
+    @cached_property
+    def scenario_jobs(self) -> dict[tuple[str, str], ScenarioJob]:
+        """By scenario and model, wherever the model takes scenarios and sees that one's series."""
+        jobs = {}
+        for name, assumptions in self.scenarios.items():
+            for fit in self.current_fits:
+                model, quantities = self.models[fit.model], self.scoring.quantities.items()
+                sees_all = all(one.series in model.series for one in assumptions)
+                if fit.model in self.scenario_models and sees_all:
+                    own = {name: how for name, how in quantities if how["series"] in model.targets}
+                    jobs[name, fit.model] = ScenarioJob(fit, assumptions, own, self.scenario_code)
+        return jobs
+
+    @property
+    def scenario_paths(self) -> list[str]:
+        return [path for job in self.scenario_jobs.values() for path in (job.path, job.draws_path)]
 
     @cached_property
     def by_as_of(self) -> dict[int, Self]:

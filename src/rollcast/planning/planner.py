@@ -21,6 +21,7 @@ from rollcast.planning.imports import Imports, import_fits
 from rollcast.planning.keys import Tasks
 from rollcast.planning.models import plan_model
 from rollcast.planning.plan import Fit, Plan
+from rollcast.planning.scenarios import with_scenarios
 from rollcast.planning.scoring import plan_scoring
 from rollcast.planning.upgrades import keep_fits
 from rollcast.redaction import without_secrets
@@ -89,6 +90,7 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
             delays=sample.delays.stated,
             own_months=sample.delays.own_months,
         )
+        plan = with_scenarios(plan, study, variants)
         tasks = Tasks(plan, vintages)
         keyed = {f: tasks.keyed(f, imported[f].digest if f in imported else None) for f in fits}
         plan = replace(plan, fits=list(keyed.values()))

@@ -51,7 +51,11 @@ def _files_of(study: Path, plan: Plan) -> list[str]:
     own = sorted((study / plan.run_path).rglob("[!.]*.*"))
     files = [p.relative_to(study).as_posix() for p in own if p.name not in (MANIFEST, REPORT)]
     files += [plan.path, plan.snapshot_path, *plan.code_paths, *(fit.path for fit in plan.fits)]
-    optional = [*plan.own_file_paths, *(fit.posterior_path for fit in plan.fits)]
+    optional = [
+        *plan.own_file_paths,
+        *plan.scenario_paths,
+        *(fit.posterior_path for fit in plan.fits),
+    ]
     return files + [name for name in optional if (study / name).exists()]
 
 

@@ -13,6 +13,7 @@ from rollcast.store.formats import RUN_FORMAT
 
 # Scoring writes the first of these last, and the report the last.
 SCORES, FIGURE_LIST = "scores.parquet", "figures.json"
+SCENARIO_TABLES, SCENARIO_CHECKS = ("scenarios", "scenario_checks"), "scenario_checks.parquet"
 REPORT, MANIFEST = "report.html", "manifest.json"
 SUMMARY = "summary.txt"  # what a finished run prints
 # The report prints the digest that covers it, so it is hashed with this in the digest's place.

@@ -16,6 +16,7 @@ from rollcast.study.schema import (
     Origins,
     Pool,
     Quantity,
+    Range,
     Series,
     Study,
     Subsample,
@@ -29,6 +30,7 @@ BLOCKS |= {
     "Each of `quantities`": Quantity,
     "Each of `subsamples`": Subsample,
     "Each of `thresholds`": Threshold,
+    "A range in `scenarios`": Range,
 }
 SHARED = ("series", "window", "grid")  # settings that every model has
 

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    SerializeAsAny,
+    Tag,
+    model_validator,
+)
 
 from rollcast.data.options import Reading, Texts
 from rollcast.models.base import Forecaster
@@ -169,6 +177,21 @@ Thresholds = Annotated[
 ]
 
 
+class Range(Threshold):
+    above: float | None = None
+    """Assume that the value is at least this."""
+    below: float | None = None
+    """Assume that the value is at most this."""
+
+
+# Told apart beforehand, so that a mistake is explained as one or the other.
+ValueOrRange = Annotated[
+    Annotated[float, Tag("a value")] | Annotated[Range, Tag("a range")],
+    Discriminator(lambda given: "a range" if isinstance(given, dict | Range) else "a value"),
+]
+Scenario = dict[str, dict[Period, ValueOrRange]]  # by series or quantity
+
+
 class Subsample(Settings):
     first: Period | None = None
     """The first period forecast."""
@@ -220,6 +243,8 @@ class Study(Settings):
     """Periods to score on their own, by name."""
     thresholds: dict[str, Thresholds] = {}
     """For a target or quantity, ranges whose chances are reported. A bare number means above it."""
+    scenarios: dict[Name, Scenario] = {}
+    """By name, series or quantity, and period: a value or a range that each VAR is to assume."""
     figures: Names | None = None
     """The targets and quantities that get figures and LaTeX tables. By default, the first 6."""
     figure_formats: FigureFormats = []

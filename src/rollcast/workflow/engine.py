@@ -96,6 +96,19 @@ class Engine:
         with self._logged(f"{plan.name}: scoring", self.results / log):
             self._in_shares(study.site, jobs.score_share, jobs.write_scores, shares)
 
+    def scenario(self, study: StudyState, model: str, key: str, log: str) -> None:
+        name, job = next(
+            (name, job)
+            for (name, label), job in study.plan.scenario_jobs.items()
+            if (label, job.key) == (model, key)
+        )
+        what = f"{study.plan.name}: {model} under the scenario {name}"
+        self.run(what, self.results / log, jobs.run_scenario, study.site, job)
+
+    def tabulate_scenarios(self, study: StudyState, log: str) -> None:
+        what = f"{study.plan.name}: the scenarios' tables"
+        self.run(what, self.results / log, jobs.write_scenario_tables, study.site)
+
     def write_page(self, study: StudyState, log: str) -> None:
         self.run(f"{study.plan.name}: the report", self.results / log, jobs.write_page, study.site)
 
@@ -106,6 +119,8 @@ class Engine:
         settled = StudyState(study.site._replace(run=run), False, study.batch_minutes)
         if not (settled.folder / settled.plan.run_path / SCORES).exists():
             self.score(settled, cores, log)
+        if settled.plan.scenarios:
+            self.tabulate_scenarios(settled, log)
         self.write_page(settled, log)
         write_text(study.folder / SETTLED, run)
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rollcast.errors import InputError
-from rollcast.planning.plan import Fit, Plan
+from rollcast.planning.plan import Fit, Plan, ScenarioJob
 from rollcast.workflow.site import Site
 
 if TYPE_CHECKING:
@@ -38,6 +38,28 @@ def write_scores(site: Site, shares: list["Tables"]) -> None:
     from rollcast.evaluation.run import write_tables
 
     write_tables(site.study, _open(site).for_scoring(), shares, site.study / "runs" / site.run)
+
+
+def run_scenario(site: Site, job: ScenarioJob) -> None:
+    from rollcast.planning.code import scenario_code
+    from rollcast.scenarios.run import make_scenario
+    from rollcast.workflow.fitting import CHANGED, open_plan, read_or_refit
+
+    if scenario_code() != job.code:
+        raise InputError(CHANGED)
+    tasks = open_plan(site.study, site.run)
+    make_scenario(site.study, job, tasks.of(job.fit), read_or_refit(site, tasks.plan, job.fit))
+
+
+def write_scenario_tables(site: Site) -> None:
+    """It first makes any scenario whose files are missing or damaged."""
+    from rollcast.scenarios import run
+
+    plan = _open(site)
+    for job in plan.scenario_jobs.values():
+        if not run.is_made(site.study, job):
+            run_scenario(site, job)
+    run.write_scenario_tables(site.study, plan)
 
 
 def write_page(site: Site) -> None:

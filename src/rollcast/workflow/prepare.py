@@ -14,7 +14,7 @@ from rollcast.planning.keys import Tasks
 from rollcast.planning.plan import Fit, Plan, code_path
 from rollcast.planning.planner import Planned, plan_study
 from rollcast.store.atomic import PARTIAL, write_text
-from rollcast.store.manifest import FIGURE_LIST, MANIFEST, REPORT
+from rollcast.store.manifest import FIGURE_LIST, MANIFEST, REPORT, SCENARIO_CHECKS
 from rollcast.store.snapshots import read_snapshot, write_snapshot
 from rollcast.store.sources import write_sources
 from rollcast.workflow.fitting import open_plan, store_fit
@@ -103,6 +103,11 @@ def settle_plan(site: Site, skip_failed: bool) -> Plan:
 def _open_run(study: Path, plan: Plan) -> None:
     write_text(study / plan.path, plan.to_json())
     reuse_tables(study, plan)
-    for name in (FIGURE_LIST, REPORT, MANIFEST):  # or a copy's file times could reopen a sealed run
+    for name in (
+        SCENARIO_CHECKS,
+        FIGURE_LIST,
+        REPORT,
+        MANIFEST,
+    ):  # or a copy's file times could reopen a sealed run
         if (path := study / plan.run_path / name).exists():
             path.touch()

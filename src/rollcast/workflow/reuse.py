@@ -7,7 +7,7 @@ from rollcast.fingerprint import file_digest
 from rollcast.planning.history import History
 from rollcast.planning.plan import Fit, Plan
 from rollcast.store.atomic import copy_file
-from rollcast.store.manifest import SCORES, read_manifest
+from rollcast.store.manifest import SCENARIO_TABLES, SCORES, read_manifest
 
 
 def existing_draws(results: Path, plan: Plan) -> dict[Fit, Path]:
@@ -47,4 +47,6 @@ def reuse_tables(study: Path, plan: Plan) -> None:
 
 
 def _is_table(path: Path, run_path: str) -> bool:
-    return path.parent == Path(run_path) and path.suffix in (".csv", ".parquet")
+    """Of the scoring stage."""
+    is_scored = path.suffix in (".csv", ".parquet") and path.stem not in SCENARIO_TABLES
+    return path.parent == Path(run_path) and is_scored

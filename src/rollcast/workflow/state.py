@@ -6,8 +6,8 @@ from functools import cached_property
 from statistics import fmean
 
 from rollcast.planning.history import History
-from rollcast.planning.plan import Fit, Plan, plan_path
-from rollcast.store.manifest import FIGURE_LIST, MANIFEST, SCORES, SUMMARY
+from rollcast.planning.plan import Fit, Plan, ScenarioJob, plan_path
+from rollcast.store.manifest import FIGURE_LIST, MANIFEST, SCENARIO_CHECKS, SCORES, SUMMARY
 from rollcast.workflow.batches import Batches
 from rollcast.workflow.latest import link_latest
 from rollcast.workflow.site import Site
@@ -43,12 +43,26 @@ class StudyState:
         outputs = self.batches.outputs(self.missing, files_are_certain=not self.is_provisional)
         return [f"{self.plan.name}/{path}" for path in outputs]
 
+    @cached_property
+    def missing_scenarios(self) -> list[ScenarioJob]:
+        jobs = {job.path: job for job in self.plan.scenario_jobs.values()}
+        return [job for path, job in jobs.items() if not (self.folder / path).exists()]
+
+    def scenario_outputs(self) -> list[str]:
+        return [f"{self.plan.name}/{job.path}" for job in self.missing_scenarios]
+
+    def scenario_tables(self) -> list[str]:
+        last = f"{self.plan.name}/{self.plan.run_path}/{SCENARIO_CHECKS}"
+        return [last] if self.plan.scenarios else []
+
     def last_outputs(self) -> list[str]:
         """Each stage is named, so that a missing one is made even if the page exists."""
         if self.is_provisional:
             return [f"{self.plan.name}/{SETTLED}"]
         folder = f"{self.plan.name}/{self.plan.run_path}"
-        return [f"{folder}/{name}" for name in (SCORES, FIGURE_LIST, SUMMARY, MANIFEST)]
+        return self.scenario_tables() + [
+            f"{folder}/{name}" for name in (SCORES, FIGURE_LIST, SUMMARY, MANIFEST)
+        ]
 
     def record_start(self) -> None:
         if self.missing or not (self.folder / self.plan.run_path / MANIFEST).exists():

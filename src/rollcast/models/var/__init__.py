@@ -15,6 +15,7 @@ from rollcast.models.var.design import Design, Scaling
 from rollcast.models.window import Window
 
 if TYPE_CHECKING:
+    from rollcast.models.conditioning.system import System
     from rollcast.models.var.gibbs import Part
 
 
@@ -78,6 +79,13 @@ class VectorAutoregression(MarkovChainModel):
 
         system = new_system(self, posterior, information)
         return simulate(system, information, len(posterior["loadings"]), self.paths, rng)
+
+    def system(
+        self, posterior: Arrays, information: Information, most_draws: int, rng: Generator
+    ) -> "System":
+        from rollcast.models.var.paths import new_system, thinned
+
+        return new_system(self, thinned(posterior, most_draws), information)
 
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
         return {

@@ -71,7 +71,7 @@ class VarSampler:
             constants["is_drawn"] = self.is_drawn[-self.lags :]
         for part in self.parts:
             constants |= part.constants()
-        return constants
+        return constants | {"constants": np.array(list(constants))}  # these have no axis of draws
 
     def sample(self, gaps: Integers, rng: Generator) -> Arrays:
         draws = []

@@ -42,3 +42,16 @@ def new_system(model: VectorAutoregression, posterior: Arrays, information: Info
         ),
         drifts=drift.size > 0,
     )
+
+
+def thinned(posterior: Arrays, most_draws: int) -> Arrays:
+    """About that many draws in all, evenly spaced along each chain."""
+    chains, draws = posterior["loadings"].shape[:2]
+    each = -(-most_draws // chains)
+    if draws <= each:
+        return posterior
+    kept, constants = np.arange(each) * draws // each, {*posterior["constants"][0], "constants"}
+    return {
+        name: array if name in constants or array.ndim == 1 else array.take(kept, axis=1)
+        for name, array in posterior.items()
+    }

@@ -1,0 +1,8 @@
+"""Forecasts under a scenario, from a VAR's stored posterior. No model imports any of this.
+
+| module        | turns                                                       |
+| `assumptions` | what a study assumes into conditions on modelled values     |
+| `simulation`  | a posterior and conditions into many paths                  |
+| `conditional` | those into a scenario's paths, its difference and its check |
+| `run`         | a plan's scenarios into files, and those into tables        |
+"""

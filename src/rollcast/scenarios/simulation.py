@@ -1,0 +1,81 @@
+"""Many paths for each posterior draw, so that the draw's own mean forecast is known well.
+
+Paths are (period, draw, path, series), in the system's standardised units.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import stdtr
+
+from rollcast.arrays import Floats
+from rollcast.models.conditioning.gaussian import solve
+from rollcast.models.conditioning.limits import Limits
+from rollcast.models.conditioning.particles import Guide, effective_size, run_filter
+from rollcast.models.conditioning.paths import free_laws
+from rollcast.models.conditioning.system import System
+
+GUIDE_PATHS = 6000  # from which a guide is learned
+GUIDE_DOF = 4  # heavy tails keep a guide from discarding particles that it misjudges
+
+
+class Simulated(NamedTuple):
+    paths: Floats
+    effective: float  # how many independent paths they are worth
+
+
+def mirrored_pairs(system: System, limits: Limits, horizons: int, rng: Generator) -> Simulated:
+    """For a linear mean, two paths a draw with opposite luck. Their mean has none."""
+    own_stream = rng.spawn(1)[0]
+    log_variance, shocks, later = system.origin(1).log_variance, [], []
+    if limits.periods:
+        scales, normals = system.noise(limits.periods, 1, rng)
+        solution = solve(system, limits, scales, own_stream)
+        log_variance = solution.scales.log_variance[-1]
+        shocks = list(np.concatenate([solution.shocks(normals), solution.shocks(-normals)], axis=2))
+    for period in range(limits.periods, horizons):
+        scales = system.volatility.step(log_variance, period, rng)
+        luck = np.sqrt(system.volatility.variance(scales)) * system.normals(1, rng)
+        later.append(np.concatenate([luck, -luck], axis=1))
+        log_variance = scales.log_variance
+    return Simulated(system.follow(np.stack(shocks + later))[0], 2 * system.draws)
+
+
+def particles(
+    system: System, limits: Limits, horizons: int, size: int, guide: Guide | None, rng: Generator
+) -> Simulated:
+    """A draw whose particles all descend from one has had no choice, and counts for nothing."""
+    cloud = run_filter(system, limits, size, rng, guide)
+    everything = np.arange(system.series)
+    later = free_laws(system, cloud.state, range(limits.periods, horizons), everything, rng)[0]
+    effective = np.sum(effective_size(cloud.ancestors) - 1)
+    return Simulated(np.concatenate([cloud.values, later]), float(effective))
+
+
+def learn_guide(limits: Limits, plain: Floats) -> Guide:
+    """It judges particles by the next conditions, which it regresses on plain paths so far."""
+    pilot = plain[:, :, : -(-GUIDE_PATHS // plain.shape[1])]
+    outcomes = limits.sums(pilot[: limits.periods])
+
+    def guide(values: Floats) -> Floats:
+        period = len(values) - 1
+        is_next = limits.last_period == limits.last_period[limits.last_period > period].min()
+        chosen = limits.only(is_next, limits.periods)
+        x = _features(chosen, pilot[: period + 1])
+        x, y = x.reshape(-1, x.shape[-1]), outcomes[..., is_next].reshape(-1, is_next.sum())
+        slopes = np.linalg.lstsq(x.T @ x, x.T @ y, rcond=1e-10)[0]
+        mean, sd = _features(chosen, values) @ slopes, np.std(y - x @ slopes, axis=0)
+        low, high = (chosen.low - mean) / sd, (chosen.high - mean) / sd
+        is_exact = chosen.is_exact
+        log_density = -(GUIDE_DOF + 1) / 2 * np.log1p(low[..., is_exact] ** 2 / GUIDE_DOF)
+        chance = stdtr(GUIDE_DOF, high[..., ~is_exact]) - stdtr(GUIDE_DOF, low[..., ~is_exact])
+        return log_density.sum(axis=-1) + np.log(chance.clip(1e-300)).sum(axis=-1)
+
+    return guide
+
+
+def _features(limits: Limits, values: Floats) -> Floats:
+    """The last two periods' values, what the sums have come to so far, and a constant."""
+    constant = np.ones((*values.shape[1:3], 1))
+    return np.concatenate([*values[-2:], limits.sums(values), constant], axis=-1)
