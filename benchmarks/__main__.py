@@ -27,6 +27,8 @@ BENCHMARKS = {
     "deep_gp_warps": "deep_gp:warps",
     "conjugate": "conjugate:beside_the_bank",
     "conjugate_panel": "conjugate:large_panel",
+    "conjugate_gaps": "conjugate:panel_with_gaps",
+    "nowcast": "nowcast:beside_statsmodels",
     "evidence": "evidence:level_and_power",
     "arima": "arima:beside_statsforecast",
     "ar_sv_defaults": "ar_sv_defaults:compare",

@@ -3,6 +3,7 @@
 import json
 import resource
 import subprocess
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +22,9 @@ from benchmarks.support import (
     peer_python,
 )
 from rollcast.data.panel import read_panel
+from rollcast.data.transforms import resolve_transform, transformed
+from rollcast.models.bvar_conjugate import BvarConjugate
+from rollcast.models.window import Window
 
 LAGS, HORIZONS = 4, 8
 AS_THE_BANK = {"lags": LAGS, "horizons": HORIZONS, "own_lag": 1, "outliers": False}
@@ -65,3 +69,24 @@ def large_panel():
     seconds = cpu_seconds(lambda: rollcast.fit(data, "bvar_conjugate", **settings))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
     yield {"months": len(data), "series": data.shape[1], "seconds": seconds, "peak MB": megabytes}
+
+
+def panel_with_gaps():
+    """All of FRED-MD as published: late starts, and no October 2025 for 21 series."""
+    panel = read_panel(data_file(MONTHLY))
+    transforms = {name: resolve_transform("fred", code) for name, code in panel.codes.items()}
+    published = panel.values.loc[:"2025-11"]
+    data = transformed(published, transforms).loc["1960-01":]
+    window = Window(data, ("CPIAUCSL", "UNRATE"), published=published, transforms=transforms)
+    for seed in (1, 2):
+        started = time.process_time()
+        paths = BvarConjugate(lags=13).fit(window, 12, np.random.default_rng(seed)).value[0]
+        yield {
+            "seed": seed,
+            "series": data.shape[1],
+            "missing cells": data.isna().sum(axis=None),
+            "seconds": time.process_time() - started,
+            "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000,
+            "CPI's first mean": paths[:, 0, 0].mean(),
+            "its sd": paths[:, 0, 0].std(),
+        }

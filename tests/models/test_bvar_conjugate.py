@@ -1,15 +1,21 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.signal import lfilter
-from support import window_of
+from support import AGREES, standard_error, window_of
 
+from rollcast.data.transforms import transformed
+from rollcast.errors import InputError
 from rollcast.models.bvar_conjugate import BvarConjugate
+from rollcast.models.bvar_conjugate.cells import Completion
 from rollcast.models.bvar_conjugate.paths import Entry, simulate_free
 from rollcast.models.bvar_conjugate.regression import INTERCEPT_VARIANCE, Prior, new_regression
 from rollcast.models.bvar_conjugate.system import new_system
 from rollcast.models.conditioning.paths import simulate
 from rollcast.models.information import Information
+from rollcast.models.window import Bounds, Window
 
 PRIOR = Prior(0.4, 0.7, 1.5)
 
@@ -118,3 +124,50 @@ def test_units_do_not_matter_and_awkward_series_give_bands(series, rng):
     data = np.column_stack([peg, y, np.ones(80), np.arange(80), np.arange(80) == 40])
     forecast = BvarConjugate().fit(window_of(data, ["a"]), 1, rng)
     assert 0.05 < forecast.value.std() < 0.5 and abs(forecast.value.mean() - peg[-1]) < 0.2
+
+
+def test_drawn_cells_and_their_forecast_match_quadrature(rng):
+    """One level is missing, which spoils two changes, and the last rate is at its floor."""
+    changes = lfilter([1], [1, -0.6], rng.normal(size=(25, 2)) @ [[1, 0.8], [0, 0.6]], axis=0)
+    changes[-1, 1] = changes[:-1, 1].min() - 0.01
+    published = window_of(np.column_stack([changes[:, 0].cumsum(), changes[:, 1]])).data
+    published.iloc[-2, 0] = np.nan
+    transforms, bounds = {"a": "diff", "b": "level"}, {"b": Bounds(floor=changes[-1, 1])}
+    data = transformed(published, transforms).iloc[1:]
+    window = Window(data, ("a",), published=published, transforms=transforms, bounds=bounds)
+    regression, volatility = new_regression(window, 2, "auto"), rng.uniform(1, 2, 22)
+
+    def described(one):
+        next_x = np.append(one.y[:-3:-1], 1)
+        return [*one.y[-1], *one.y[-1] ** 2, *next_x @ one.posterior(PRIOR, volatility).mean]
+
+    logs, found = [], []
+    for shift, depth in product(np.linspace(-6, 6, 31), (np.arange(40) + 0.5) / 10):
+        y = regression.y.copy()
+        y[-2:] += [[shift, 0], [-shift, -depth]]
+        logs.append(regression.on(y).log_evidence(PRIOR, volatility))
+        found.append(described(regression.on(y)))
+    exact = np.average(found, axis=0, weights=np.exp(logs - np.max(logs)))
+    completion = Completion(window, regression, rng)
+    ours = [described(one) for _ in range(12) for one in completion.kept(PRIOR, volatility)]
+    assert np.abs((np.mean(ours, axis=0) - exact) / standard_error(ours)).max() < AGREES
+    assert np.std(ours, axis=0)[:2] == pytest.approx(np.sqrt(exact[2:4] - exact[:2] ** 2), rel=0.12)
+
+
+def test_a_late_start_and_a_last_gap_widen_the_bands(rng):
+    x = rng.normal(size=201)
+    whole = np.column_stack([rng.normal(x[:-1], 0.2), x[1:]])
+    late, last = whole.copy(), whole.copy()
+    late[:80, 1] = last[-1, 1] = np.nan
+    sds = [
+        BvarConjugate(lags=1).fit(window_of(y, ["a"]), 1, rng).value.std()
+        for y in (whole, late, last)
+    ]
+    assert sds == pytest.approx([0.22, 0.22, 1], rel=0.25)
+
+
+def test_too_many_gaps_are_refused(rng):
+    values = rng.normal(size=(1000, 5))
+    values[:900, 1:] = np.nan
+    with pytest.raises(InputError, match="can draw 3000 missing or bounded values"):
+        BvarConjugate().fit(window_of(values), 1, rng)

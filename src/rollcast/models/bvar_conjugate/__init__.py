@@ -1,5 +1,6 @@
 """A conjugate VAR whose prior is learned from the data (Giannone, Lenza and Primiceri 2015)."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
@@ -10,7 +11,7 @@ from pydantic import Field
 
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Model, Table
-from rollcast.models.bounds import censored
+from rollcast.models.bounds import censored, find_shadows
 from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.window import Window
@@ -44,6 +45,10 @@ class BvarConjugate(Model):
 
     @property
     def is_multivariate(self) -> bool:
+        return True
+
+    @property
+    def takes_gaps(self) -> bool:
         return True
 
     @property
@@ -81,22 +86,38 @@ class BvarConjugate(Model):
         return replace(forecast, tables=tables, posterior=posterior if self.keep_posterior else {})
 
     def sample(self, window: Window, rng: Generator) -> tuple[Arrays, dict[str, pd.DataFrame]]:
-        """The posterior, with one entry along each array's first axis, and the fit's tables."""
+        """The posterior and the fit's tables. Along each array's first axis there is an entry for
+        each completed data set: just one, if no cell is missing or at a bound."""
         from rollcast.models.bvar_conjugate.learning import learn
         from rollcast.models.bvar_conjugate.regression import new_regression
 
-        regression = new_regression(window, self.lags, self.own_lag)
-        prior, volatility = learn(self, regression, window.periods_per_year)
-        entry = regression.posterior(prior, volatility)._asdict() | {
+        regression, drawn = new_regression(window, self.lags, self.own_lag), {}
+        if window.gaps or find_shadows(window):
+            from rollcast.models.bvar_conjugate.cells import Completion
+
+            completion = Completion(window, regression, rng)
+            prior, volatility = completion.settle(self, window.periods_per_year)
+            completed: Iterable = completion.kept(prior, volatility)
+            drawn = {"is_drawn": completion.is_drawn[-self.lags :]}
+        else:
+            prior, volatility = learn(self, regression, window.periods_per_year)
+            completed = [regression]
+        shared = drawn | {
             "columns": regression.columns,
             "centre": regression.start,
             "unit": regression.unit,
             "volatility": volatility[-1],
         }
+        entries = [
+            shared
+            | one.posterior(prior, volatility)._asdict()
+            | {"recent": one.y[None, -self.lags :]}
+            for one in completed
+        ]
         periods = window.data.index[self.lags :].astype(str)
         outliers = pd.DataFrame({"period": periods, "volatility": volatility})[volatility > 1.1]
         priors = pd.DataFrame(prior._asdict().items(), columns=["parameter", "value"])
-        posterior = {name: np.asarray(array)[None] for name, array in entry.items()}
+        posterior = {name: np.array([entry[name] for entry in entries]) for name in entries[0]}
         return posterior, {"priors": priors, "outliers": outliers}
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:

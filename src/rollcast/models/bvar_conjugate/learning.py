@@ -21,12 +21,17 @@ EXTREME_CHANCE, EXTREME_SIZE = 1e-4, 2.0
 ROUNDS = 3  # one outlier can hide another until it is scaled down
 
 
+def first_prior(model: BvarConjugate) -> Prior:
+    """What is stated, and the hyperpriors' modes for the rest."""
+    stated = [getattr(model, name) for name in Prior._fields]
+    return Prior(*(mode if x == "learned" else x for x, mode in zip(stated, MODES, strict=True)))
+
+
 def learn(
     model: BvarConjugate, regression: Regression, periods_per_year: int
 ) -> tuple[Prior, Floats]:
-    stated = [getattr(model, name) for name in Prior._fields]
-    prior = Prior(*(mode if x == "learned" else x for x, mode in zip(stated, MODES, strict=True)))
-    is_learned = np.array([x == "learned" for x in stated])
+    prior = first_prior(model)
+    is_learned = np.array([getattr(model, name) == "learned" for name in Prior._fields])
     is_learned[1:] &= regression.dummies > 0
     volatility: Floats = np.ones(regression.periods)
     if model.outliers:

@@ -13,7 +13,7 @@ from rollcast.arrays import Floats, Integers
 from rollcast.models.base import Forecast
 from rollcast.models.bvar_conjugate import BvarConjugate
 from rollcast.models.bvar_conjugate.learning import future_volatility, implied_volatility
-from rollcast.models.bvar_conjugate.regression import Posterior
+from rollcast.models.bvar_conjugate.regression import Posterior, sigma_roots
 from rollcast.models.conditioning.system import first_predictors
 from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
@@ -83,7 +83,7 @@ def _simulate_block(entry: Entry, targets: Integers, paths: int, rng: Generator)
     """The targets' values, locations and scales: (3, path, target, horizon)."""
     posterior, next_x, volatility = entry
     series, horizons = len(posterior.squares), volatility.size
-    roots = sigma_roots(posterior, paths, rng)
+    roots = sigma_roots(posterior.squares, posterior.dof, paths, rng)
     shocks = rng.standard_normal((paths, horizons, series)) @ roots
     shock_sds = np.linalg.norm(roots[:, :, targets], axis=1)
     predictors = np.empty((paths, horizons, next_x.size))
@@ -102,15 +102,3 @@ def _simulate_block(entry: Entry, targets: Integers, paths: int, rng: Generator)
         steps.append([value[:, targets], location[:, targets], root[:, h, h, None] * shock_sds])
         x = np.column_stack([value, x[:, : -1 - series], x[:, -1]])
     return np.stack(steps, axis=-1)
-
-
-def sigma_roots(posterior: Posterior, paths: int, rng: Generator) -> Floats:
-    """Matrices R for which R'R is a draw of Sigma, by Bartlett's decomposition of its inverse."""
-    series = len(posterior.squares)
-    bartlett = np.zeros((paths, series, series))
-    below, diagonal = np.tril_indices(series, -1), np.arange(series)
-    bartlett[:, *below] = rng.standard_normal((paths, below[0].size))
-    bartlett[:, diagonal, diagonal] = np.sqrt(
-        rng.chisquare(posterior.dof - diagonal, (paths, series))
-    )
-    return np.linalg.solve(bartlett, np.linalg.cholesky(posterior.squares).T)

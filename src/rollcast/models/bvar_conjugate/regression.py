@@ -9,11 +9,12 @@ out the rows have covariance X Omega X' + diag(s^2), so the cost follows the row
 predictors, of which a large panel has more.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.random import Generator
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.special import multigammaln
 
@@ -23,6 +24,7 @@ from rollcast.models.window import Window
 
 PERSISTENT = 0.8  # a series' first autocorrelation, above which it is shrunk to a random walk
 INTERCEPT_VARIANCE = 1e4
+FEWEST_KNOWN = 8  # values that give a series with gaps its scale
 
 
 class Prior(NamedTuple):
@@ -44,6 +46,7 @@ class Posterior(NamedTuple):
 class Regression:
     """Predictors run through all series, lag by lag, and end with the constant."""
 
+    y: Floats  # (lags + periods, series)
     x: Floats  # (dummies + periods, predictors)
     surprises: Floats  # (dummies + periods, series): Y - X B0
     prior_mean: Floats  # B0
@@ -62,6 +65,23 @@ class Regression:
     def periods(self) -> int:
         return len(self.x) - self.dummies
 
+    @property
+    def lags(self) -> int:
+        return self.lag_variances.size // self.series
+
+    def on(self, y: Floats) -> Self:
+        """The same prior and units, with other data."""
+        lagged = [y[self.lags - lag : -lag] for lag in range(1, self.lags + 1)]
+        x = np.column_stack([*lagged, np.ones(len(y) - self.lags)])
+        # Each dummy row is met exactly by a random walk, so its surprise is zero.
+        surprises = y[self.lags :] - lagged[0] * self.prior_mean.diagonal()
+        return replace(
+            self,
+            y=y,
+            x=np.vstack([self.x[: self.dummies], x]),
+            surprises=np.vstack([np.zeros((self.dummies, self.series)), surprises]),
+        )
+
     def log_evidence(self, prior: Prior, volatility: Floats) -> float:
         """Of the data, given the dummy rows, which are part of the prior."""
         root = self._row_root(prior, volatility)
@@ -73,8 +93,7 @@ class Regression:
         return both - dummies
 
     def posterior(self, prior: Prior, volatility: Floats) -> Posterior:
-        root = self._row_root(prior, volatility)
-        variances = np.append(prior.tightness**2 * self.lag_variances, INTERCEPT_VARIANCE)
+        root, variances = self._row_root(prior, volatility), self._variances(prior)
         whitened, gain = (
             solve_triangular(root, rows, lower=True)
             for rows in (self.surprises, self.x * variances)
@@ -85,6 +104,20 @@ class Regression:
             squares=np.eye(self.series) + whitened.T @ whitened,
             dof=self.series + 2 + len(root),
         )
+
+    def draw(self, prior: Prior, volatility: Floats, rng: Generator) -> tuple[Floats, Floats]:
+        """B, and a root of Sigma. B is a draw from its prior, corrected by the rows that it misses
+        (Bhattacharya, Chakraborty and Mallick 2016), so its covariance is never formed."""
+        root, variances = self._row_root(prior, volatility), self._variances(prior)[:, None]
+        whitened = solve_triangular(root, self.surprises, lower=True, check_finite=False)
+        squares = np.eye(self.series) + whitened.T @ whitened
+        sigma_root = sigma_roots(squares, self.series + 2 + len(root), 1, rng)[0]
+        from_prior = np.sqrt(variances) * rng.standard_normal(self.prior_mean.shape) @ sigma_root
+        shocks = rng.standard_normal(self.surprises.shape) @ sigma_root
+        missed = self.surprises - self.x @ from_prior
+        missed -= self._row_sds(prior, volatility)[:, None] * shocks
+        correction = variances * (self.x.T @ cho_solve((root, True), missed, check_finite=False))
+        return self.prior_mean + from_prior + correction, sigma_root
 
     def held_out(self, prior: Prior, volatility: Floats) -> tuple[Floats, Floats]:
         """For each period, from all the others: its mean squared error in units of Sigma, and the
@@ -106,10 +139,26 @@ class Regression:
     def _row_root(self, prior: Prior, volatility: Floats) -> Floats:
         of_lags, of_constant = self._grams
         covariance = prior.tightness**2 * of_lags + INTERCEPT_VARIANCE * of_constant
-        dummy_sds = np.append(prior.sum_of_coefficients * self.dummy_sds, prior.initial_observation)
-        sds = np.append(dummy_sds[: self.dummies], volatility)
-        covariance[np.diag_indices(sds.size)] += sds**2
+        covariance[np.diag_indices(len(covariance))] += self._row_sds(prior, volatility) ** 2
         return cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
+
+    def _row_sds(self, prior: Prior, volatility: Floats) -> Floats:
+        dummy_sds = np.append(prior.sum_of_coefficients * self.dummy_sds, prior.initial_observation)
+        return np.append(dummy_sds[: self.dummies], volatility)
+
+    def _variances(self, prior: Prior) -> Floats:
+        """Omega's diagonal."""
+        return np.append(prior.tightness**2 * self.lag_variances, INTERCEPT_VARIANCE)
+
+
+def sigma_roots(squares: Floats, dof: int, draws: int, rng: Generator) -> Floats:
+    """Matrices R for which R'R is a draw of Sigma, by Bartlett's decomposition of its inverse."""
+    series = len(squares)
+    bartlett = np.zeros((draws, series, series))
+    below, diagonal = np.tril_indices(series, -1), np.arange(series)
+    bartlett[:, *below] = rng.standard_normal((draws, below[0].size))
+    bartlett[:, diagonal, diagonal] = np.sqrt(rng.chisquare(dof - diagonal, (draws, series)))
+    return np.linalg.solve(bartlett, np.linalg.cholesky(squares).T)
 
 
 def _log_density(whitened: Floats, root_diagonal: Floats) -> float:
@@ -122,27 +171,31 @@ def _log_density(whitened: Floats, root_diagonal: Floats) -> float:
 
 
 def new_regression(window: Window, lags: int, own_lag: float | Literal["auto"]) -> Regression:
-    """A series that is constant in the window is left out."""
+    """A series that is constant in the window is left out. A gap holds only its first guess."""
     data = window.data.loc[:, window.data.max() > window.data.min()]
-    values, series = data.to_numpy(), data.shape[1]
+    known, values, series = data.to_numpy(float), data.to_numpy(float, copy=True), data.shape[1]
+    for column, name in enumerate(data):
+        if gap := window.gaps.get(name):
+            values[gap.rows, column] = gap.guess
     start = values[:lags].mean(axis=0)
     slopes, unit = _autoregressions(values - start)
-    y = (values - start) / unit
+    for column in np.flatnonzero(np.isnan(known).any(axis=0)).tolist():
+        own = known[~np.isnan(known[:, column]), column : column + 1]
+        if len(own) >= FEWEST_KNOWN:
+            (slopes[column],), (unit[column],) = _autoregressions(own - start[column])
     own_lags = (
         np.where(slopes > PERSISTENT, 1.0, 0) if own_lag == "auto" else np.full(series, own_lag)
     )
     prior_mean = np.vstack([np.diag(own_lags), np.zeros(((lags - 1) * series + 1, series))])
 
-    lagged = [y[lags - lag : len(y) + 1 - lag] for lag in range(1, lags + 1)]
-    x = np.column_stack([*lagged, np.ones(len(y) + 1 - lags)])
-    # Each dummy row is met exactly by a random walk, so its surprise is zero.
     walks = np.flatnonzero((own_lags == 1) & (start != 0))
     dummy_x = np.column_stack([np.tile(np.eye(series)[walks], lags), np.zeros(walks.size)])
     if walks.size:
-        dummy_x = np.vstack([dummy_x, np.eye(1, x.shape[1], x.shape[1] - 1)])
-    return Regression(
-        x=np.vstack([dummy_x, x[:-1]]),
-        surprises=np.vstack([np.zeros((len(dummy_x), series)), y[lags:] - x[:-1] @ prior_mean]),
+        dummy_x = np.vstack([dummy_x, np.eye(1, len(prior_mean), len(prior_mean) - 1)])
+    without_data = Regression(
+        y=np.zeros((0, series)),
+        x=dummy_x,
+        surprises=np.zeros((len(dummy_x), series)),
         prior_mean=prior_mean,
         lag_variances=np.repeat(1.0 / np.arange(1, lags + 1) ** 2, series),
         dummy_sds=np.abs(unit[walks] / start[walks]),
@@ -151,6 +204,7 @@ def new_regression(window: Window, lags: int, own_lag: float | Literal["auto"]) 
         start=start,
         unit=unit,
     )
+    return without_data.on((values - start) / unit)
 
 
 def _autoregressions(values: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
-from rollcast.models.bvar_conjugate.paths import Entry, sigma_roots
+from rollcast.models.bvar_conjugate.paths import Entry
+from rollcast.models.bvar_conjugate.regression import sigma_roots
 from rollcast.models.conditioning.system import Scales, System
 from rollcast.models.driver import Arrays
 
@@ -48,7 +49,7 @@ def new_system(posterior: Arrays, entries: list[Entry], most_draws: int, rng: Ge
     for number, entry in enumerate(entries):
         variances, directions = np.linalg.eigh(entry.posterior.covariance)
         root = (directions * np.sqrt(variances.clip(0))) @ directions.T
-        impact[number] = sigma_roots(entry.posterior, each, rng)
+        impact[number] = sigma_roots(entry.posterior.squares, entry.posterior.dof, each, rng)
         noise = impact[number].mT @ rng.standard_normal((each, series, predictors))
         np.matmul(
             noise.reshape(-1, predictors), root, out=coefficients[number].reshape(-1, predictors)
