@@ -1,7 +1,7 @@
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test test-slow test-slurm check bench docs lock
+.PHONY: run test test-slow test-versions test-slurm check bench docs lock
 
 run: $(READY)
 	$(BIN)/rollcast run
@@ -11,6 +11,11 @@ test: $(READY)
 
 test-slow: $(READY)
 	$(BIN)/pytest -q -n 2 -m slow
+
+# uv downloads any of these Pythons that is not on the PATH.
+test-versions: $(READY)
+	for python in 3.11 3.12 3.13; do for end in lowest-direct highest; do \
+		tests/at-one-end.sh $$python $$end || exit 1; done; done
 
 # As root, with Debian's slurmctld, slurmd, slurm-client and munge. The plugin stays out of the
 # environment, where it would make every start of Snakemake wait for a controller.

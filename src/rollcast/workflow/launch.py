@@ -22,7 +22,7 @@ RUN_VARIABLE = "ROLLCAST_RUN"
 CHATTER = (
     *("Assuming unrestricted", "Building DAG", "Complete log", "Elapsed time", "Execute "),
     *("Exiting because a job", "--keep-incomplete", "Select jobs", "Using shell", "Using workflow"),
-    *("Using profile", "WorkflowError:\nAt least one job did not complete"),
+    *("host: ", "Using profile", "WorkflowError:\nAt least one job did not complete"),
 )
 USUAL_RATE_LIMIT = (100, 1)  # Snakemake's default: that many jobs in that many seconds
 _LOCKS = ExitStack()  # held until the process ends
