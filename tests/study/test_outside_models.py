@@ -113,3 +113,14 @@ def test_each_month_gets_the_newest_forecast_that_was_out(tmp_path):
         plan_study(study(), tmp_path)
     with pytest.raises(InputError, match="no forecast that was out"):
         plan_study(study(as_of=[1], last="2014Q3"), tmp_path)
+
+
+def test_a_misspelt_variable_is_named(tmp_path):
+    rows = ["origin,variable,horizon,value", "2014Q2,GDP,1,5", "2014Q3,gpd,1,7"]
+    study = write_study(tmp_path, models={"theirs": {"type": "imported", "path": "theirs.csv"}})
+    (tmp_path / "theirs.csv").write_text("\n".join(rows))
+    plan = plan_study(study, tmp_path).plan
+    assert plan.origins == ["2014Q2"] and plan.notes[0].endswith("left out: 'gpd'.")
+    (tmp_path / "theirs.csv").write_text("\n".join(rows[::2]))
+    with pytest.raises(InputError, match="forecasts 'gpd', and none"):
+        plan_study(study, tmp_path)

@@ -48,12 +48,12 @@ class Panel:
         """None for a spelling that two series share."""
         spellings: dict[str, str | None] = {}
         for name in self.columns:
-            spellings[_folded(name)] = None if _folded(name) in spellings else name
-        return {_folded(other): name for other, name in self.other_names.items()} | spellings
+            spellings[folded(name)] = None if folded(name) in spellings else name
+        return {folded(other): name for other, name in self.other_names.items()} | spellings
 
     def look_up(self, name: str) -> str | None:
         """A series' name as the file has it, given any of its names in any letter case."""
-        return name if name in self.columns else self._any_case.get(_folded(name))
+        return name if name in self.columns else self._any_case.get(folded(name))
 
     def find(self, name: str) -> str:
         """As `look_up`, for a series that has to be there and readable."""
@@ -71,7 +71,7 @@ class Panel:
         )
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 

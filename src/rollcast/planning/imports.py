@@ -11,9 +11,9 @@ from rollcast.arrays import Floats
 from rollcast.data.cells import read_grids
 from rollcast.data.frequencies import frequency_of, periods_per_year
 from rollcast.data.numbers import EMPTY
-from rollcast.data.panel import read_panel
+from rollcast.data.panel import folded, read_panel
 from rollcast.data.periods import parse_period
-from rollcast.errors import InputError, about
+from rollcast.errors import InputError, about, some
 from rollcast.inputs.sample import Sample
 from rollcast.models.base import Forecast
 from rollcast.models.imported import Imported
@@ -31,13 +31,23 @@ class Imports(NamedTuple):
 
 
 def import_fits(
-    label: str, model: Imported, planned: PlannedModel, path: Path, sample: Sample, horizons: int
+    label: str,
+    model: Imported,
+    planned: PlannedModel,
+    path: Path,
+    sample: Sample,
+    horizons: int,
+    notes: list[str],
 ) -> dict[Fit, Imports]:
     """One for each of the study's origins that the file has. Its other rows are passed over."""
     read = _read_columns if model.columns else _read_rows
     rows = read(model, path, frequency_of(sample.periods))
     rows["origin"] -= sample.periods[0].ordinal + (model.dated == "first_target")
-    rows = _of_targets(rows, planned.targets).dropna(subset="value")
+    rows, others = _of_targets(rows.dropna(subset="value"), planned.targets)
+    if others and rows.empty:
+        raise InputError(f"{model.path} forecasts {some(others)}, and none of the study's targets.")
+    if others:
+        notes.append(f"Of {label}'s forecasts, those of no target are left out: {some(others)}.")
     rows = rows[rows["origin"].isin(sample.origins) & rows["horizon"].between(1, horizons)]
     if rows.empty:
         raise InputError(f"{model.path} has no forecast of the study's targets and origins.")
@@ -124,13 +134,16 @@ def _read_rows(model: Imported, path: Path, frequency: str) -> pd.DataFrame:
     return rows.assign(origin=rows["origin"].map(origins))
 
 
-def _of_targets(rows: pd.DataFrame, targets: list[str]) -> pd.DataFrame:
+def _of_targets(rows: pd.DataFrame, targets: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """Their rows, and the file's other variables, one of which may be a misspelt target."""
     if "variable" not in rows and len(targets) > 1:
         raise InputError("series: name the one target that the file forecasts.")
     if "variable" not in rows:
-        return rows.assign(variable=targets[0])
-    spelled = rows["variable"].str.casefold().map({name.casefold(): name for name in targets})
-    return rows.assign(variable=spelled).dropna(subset="variable")
+        return rows.assign(variable=targets[0]), []
+    spellings, given = {folded(name): name for name in targets}, rows["variable"].fillna("")
+    found = {name: spellings.get(folded(name)) for name in given.unique()}
+    others = [repr(name) for name, target in found.items() if target is None]
+    return rows.assign(variable=given.map(found)).dropna(subset="variable"), others
 
 
 def _in_study_units(given: Floats, units: str, transforms: list[str], year: int) -> Floats:

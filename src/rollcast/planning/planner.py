@@ -50,6 +50,7 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
         variants = expand_grids(study.models, path.parent)
         sample = select_sample(study, sources.vintages(study.data, study.targets))
         _refuse_too_many_fits(variants, sample)
+        notes = list(sample.notes)
         models, fits, imported = {}, list[Fit](), dict[Fit, Imports]()
         for label, variant in variants.items():
             with about(f"models.{label}"):
@@ -59,12 +60,12 @@ def plan_study(path: Path, results: Path, download: When = "never") -> Planned:
                     fits += plan_fits(label, model, planned, sample, study.horizons)
                 elif isinstance(model, Imported):
                     file = sources.get(model.path)
-                    found = import_fits(label, model, planned, file, sample, study.horizons)
+                    found = import_fits(label, model, planned, file, sample, study.horizons, notes)
                     fits, imported = [*fits, *found], imported | found
         _refuse_faults_in_outcomes(sample)
         scoring = plan_scoring(study, sample, variants, models, sources)
         vintages = {label: vintage.as_stored() for label, vintage in sample.vintages.items()}
-        notes = sample.notes + coverage_notes(sample) + sources.notes
+        notes += coverage_notes(sample) + sources.notes
         libraries = {name for model in models.values() for name in model.libraries}
         plan = Plan(
             name=study.name,
