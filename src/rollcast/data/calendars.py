@@ -50,6 +50,7 @@ class Calendar:
         return {row: self.grid.row(row) for row in rows}
 
     def is_headed(self, column: int, test: Callable[[str], object]) -> bool:
+        """Whether any cell above that column of the table passes the test."""
         return any(test(words.plain(cells[column])) for cells in self.header.values())
 
     @property
@@ -58,6 +59,7 @@ class Calendar:
 
     @cached_property
     def is_announced(self) -> bool:
+        """Whether a heading such as Date or Year says that these are the periods."""
         return self.is_headed(self.columns[0], words.PERIOD.fullmatch)
 
     @cached_property
@@ -81,6 +83,7 @@ class Calendar:
 
     @property
     def merit(self) -> tuple[bool, bool, int, bool]:
+        """Calendars are ranked by each of these in turn."""
         return self.is_regular, self.is_evident, self.dating.distinct, self.is_announced
 
 
@@ -93,12 +96,13 @@ def find_calendars(grid: Grid, reading: Reading) -> list[Calendar]:
     if not any(calendar.is_beyond_doubt for calendar in found):
         found += _search(grid.turned(), reading, read)
     if not any(calendar.is_regular and calendar.is_evident for calendar in found):
-        # Values can look like day numbers, so these need a heading or a monthly beat.
+        # Values can look like day numbers, so these need a heading, or steps of whole months.
         numbered = (c for grid in grids for c in _search(grid, reading, spell_day_number))
         found += [
             calendar
             for calendar in numbered
-            if calendar.is_evident or (calendar.dating.regularity == 1 and _is_monthly(calendar))
+            if calendar.is_evident
+            or (calendar.dating.regularity == 1 and _has_calendar_steps(calendar))
         ]
     announced = [calendar for calendar in found if calendar.is_regular and calendar.is_announced]
     return _best_first([one for one in found if not any(_is_row_of(one, c) for c in announced)])
@@ -125,9 +129,10 @@ def find_columns(grid: Grid, place: str) -> list[int]:
     return []
 
 
-def _is_monthly(calendar: Calendar) -> bool:
+def _has_calendar_steps(calendar: Calendar) -> bool:
+    """Whether a spreadsheet's day numbers are all a month, a quarter or a year apart."""
     days = np.unique([int(text[:5]) for text in calendar.labels.texts if spell_day_number(text)])
-    steps = [*range(28, 32), *range(89, 93), 365, 366]  # a month, a quarter or a year
+    steps = [*range(28, 32), *range(89, 93), 365, 366]
     return len(days) > 5 and bool(np.isin(np.diff(days), steps).all())
 
 
@@ -204,6 +209,7 @@ def _with_parts(
 
 
 def _skips_every_year(pair: Calendar) -> bool:
+    """Whether some month or quarter is absent from all of its years."""
     dating = pair.dating
     if dating.frequency == "D" or dating.regularity == 1:
         return False

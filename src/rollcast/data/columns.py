@@ -32,6 +32,7 @@ class Parts:
 
 
 def sort_columns(calendar: Calendar, told_values: list[int], told_names: list[int]) -> Columns:
+    """Mostly numbers make a column of values. What a study's settings have told comes first."""
     kinds = calendar.grid.kinds[calendar.rows]
     numbers, texts = (kinds >= POINT).sum(axis=0), (kinds == TEXT).sum(axis=0)
     used = [j for j in np.flatnonzero(numbers + texts).tolist() if j not in calendar.columns]
@@ -89,10 +90,8 @@ def parts_across(calendar: Calendar, columns: Columns, is_told: bool) -> Parts |
         two_years = [spell(f"{year} {text}") for year in (2000, 2001) for text in parts.values()]
         dating = date_rows(two_years, np.arange(len(two_years)))
         if dating.regularity == 1 and dating.frequency in ("M", "Q"):
-            per_year, is_kept = (
-                12 // MONTHS_IN[dating.frequency],
-                dating.frequencies == dating.frequency,
-            )
+            per_year = 12 // MONTHS_IN[dating.frequency]
+            is_kept = dating.frequencies == dating.frequency
             refuse_fiscal_order(dating.ordinals[is_kept], dating.frequency)
             numbers = {
                 column: int(dating.ordinals[i]) % per_year

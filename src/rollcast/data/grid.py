@@ -103,17 +103,19 @@ class Grid:
         points, commas = (kinds == numbers.POINT).sum(), (kinds == numbers.COMMA).sum()
         if points or commas:
             return "." if points >= commas else ","
-        # Else a point is a decimal point, but for signs that the file is European.
-        small, padded = np.zeros((2, len(columns)), bool)
+        # Every number reads both ways, like 1.234. A point is then a decimal point, unless the
+        # file looks European: it has semicolons, or one column has both 990 and 1.010.
+        has_hundreds, has_final_zero = np.zeros((2, len(columns)), bool)
         for part in batches(len(rows), len(columns)):
             cells, is_either = self.take(rows[part], columns), kinds[part] == numbers.EITHER
             has = {
                 name: is_either & numbers.matches(cells, pattern).reshape(is_either.shape)
                 for name, pattern in _SIGNS.items()
             }
-            small |= has["hundreds"].any(axis=0)
-            padded |= has["final zero"].any(axis=0)
-            doubtful = has["comma"] | (has["point"] & (self.delimiter == ";" or small & padded))
+            has_hundreds |= has["hundreds"].any(axis=0)
+            has_final_zero |= has["final zero"].any(axis=0)
+            looks_european = (self.delimiter == ";") | (has_hundreds & has_final_zero)
+            doubtful = has["comma"] | (has["point"] & looks_european)
             if doubtful.any():
                 raise InputError(
                     f"{cells[doubtful.argmax()]} could hold a decimal or a thousands mark. "

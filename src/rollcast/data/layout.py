@@ -97,6 +97,7 @@ def find_layout(grid: Grid, reading: Reading) -> Layout:
 
 
 def _lay_out(calendar: Calendar, reading: Reading) -> Layout:
+    """Sort the other columns into values and labels, name the rows, and then name the columns."""
     named_columns, named_rows = _told(calendar, reading.names_in, "names_in")
     told_values, _ = _told(calendar, reading.values_in, "values_in")
     columns = sort_columns(calendar, told_values, named_columns)
@@ -159,6 +160,7 @@ def _name_grid(calendar: Calendar, parts: Parts, told: list[int]) -> Naming:
 
 
 def _refuse_nonsense(layout: Layout) -> None:
+    """A table that is read the wrong way round has series of one value, or named like periods."""
     calendar, grid = layout.calendar, layout.calendar.grid
     rows_each = len(calendar.rows) / len(layout.row_names.names.texts)
     if (rows_each < 1.5 and not layout.parts) or _is_list_of_series(layout):

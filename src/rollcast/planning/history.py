@@ -22,9 +22,10 @@ class History:
     def record(self, event: str, run: str, **details: Any) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         line = json.dumps({"time": now, "event": event, "run": run, **details})
-        torn = not (self._text() or "\n").endswith("\n")  # by a crash or a full disk
+        if (text := self._text()) and not text.endswith("\n"):
+            line = f"\n{line}"  # a crash or a full disk cut the last one short
         with (self.folder / LOG).open("a", encoding="utf-8") as log:
-            log.write("\n" * torn + line + "\n")
+            log.write(f"{line}\n")
 
     def events(self, *kinds: str) -> list[dict[str, Any]]:
         found = []

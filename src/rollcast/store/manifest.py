@@ -11,7 +11,7 @@ from rollcast.fingerprint import digest, file_digest
 from rollcast.store.atomic import atomically, write_text
 from rollcast.store.formats import RUN_FORMAT
 
-# Scoring writes the first of these last, and the report the last.
+# Each stage writes one of these last, as the sign that it has finished.
 SCORES, FIGURE_LIST = "scores.parquet", "figures.json"
 SCENARIO_TABLES, SCENARIO_CHECKS = ("scenarios", "scenario_checks"), "scenario_checks.parquet"
 REPORT, MANIFEST = "report.html", "manifest.json"
