@@ -18,6 +18,7 @@ BENCHMARKS = {
     "bart_agreement": "trees:agreement",
     "bvar_agreement": "var:agreement",
     "friedman": "trees:friedman",
+    "accuracy": "accuracy:beside_the_bank",
     "seeds": "seeds:two_seeds",
     "long_runs": "seeds:long_runs",
     "fred_qd": "fred_qd:to_2010",

@@ -21,6 +21,7 @@ from rollcast.models.var.gibbs import start_errors, sweep
 SWEEPS = 30_000
 BART = TreeVar(
     split_prior="uniform",
+    linear=False,
     volatility="constant",
     tails="normal",
     noise_floor=0,

@@ -46,7 +46,7 @@ def _bvars(y, lags, factors, sweeps):
     design = new_design(y, lags, [0])
     part, scales = MinnesotaLinear(design, 1.0, 1.0), peer["scales"]
     part.prior.pattern[:] = scales[:, None] / (scales[design.source] * design.lag**2)
-    model = BvarSv(factors=factors, tails="normal", noise_floor=0)
+    model = BvarSv(factors=factors, volatility="stochastic", tails="normal", noise_floor=0)
     ours = _run(model, design, part, sweeps, lambda: part.state.coefficients[0].copy())
     return ours, (peer["seconds"] / (WARMUP + sweeps), peer["draws"][WARMUP:])
 

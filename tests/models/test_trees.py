@@ -23,7 +23,7 @@ OWN = SOURCE == 0
 def one_equation(predictors, y, **settings):
     size = predictors.shape[1]
     design = Design(y[None], predictors, LAG[:size], SOURCE[:size], np.array([0]))
-    return Trees(TreeVar(warmup=0, **settings), design)
+    return Trees(TreeVar(warmup=0, linear=False, **settings), design)
 
 
 def update(trees, y, precision, rng):

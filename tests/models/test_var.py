@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from support import AGREES, DISAGREES, largest_z, window_of
 
+from rollcast.errors import InputError
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.information import Information
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.var.design import new_design
 from rollcast.models.var.linear import HorseshoeLinear
 from rollcast.models.var.minnesota import MinnesotaLinear
+from rollcast.models.var.persistence import Persistence
 from rollcast.sampling.residuals import new_residuals
 
 SLOPES = np.array([[0.5, 0.2, -0.3, 0.0], [-0.4, 0.3, 0.1, 0.25]])  # lag 1, then lag 2
@@ -136,3 +138,47 @@ def test_one_series_one_lag_and_one_horizon(kind, rng):
     forecast = kind(lags=1, chains=1, warmup=50, draws=200).fit(window_of(y), 1, rng)
     assert forecast.value.shape == (1, 200, 1, 1)
     assert forecast.value.mean() == pytest.approx(5, abs=0.7)
+
+
+def test_slopes_on_levels_and_changes_are_those_that_fit(rng):
+    """Whatever form the prior gives a series, the stored coefficients are on its lags."""
+    design = new_design(rng.normal(size=(40, 3)).cumsum(axis=0) / 4, 3, [0])
+    design = design._replace(long_run=np.array([np.nan, 0.7, np.nan]))
+    for own_only in (False, True):
+        persistence = Persistence(np.array([1, 0.5, 1]), np.full(3, 0.1))
+        part = MinnesotaLinear(design, 1.0, 1.0, persistence, own_only)
+        no_factors = np.zeros((0, 3)), np.zeros((0, 37))
+        residuals = new_residuals(design.y.copy(), np.ones((3, 37)), *no_factors)
+        for _ in range(5):
+            part.update(residuals, rng)
+        slopes, intercepts = np.split(part.draw()["coefficients"], [-1], axis=1)
+        fit = slopes @ design.predictors.T + intercepts + part.equations.walk
+        assert design.y - fit == pytest.approx(residuals.values, abs=1e-4)
+
+
+@pytest.mark.parametrize("model", [BvarSv(), TreeVar(trees=30)], ids=lambda model: model.type)
+def test_a_walk_stays_put_and_a_shifted_mean_is_followed(model, rng):
+    walk = np.r_[rng.normal(size=60), rng.normal(0.5, 1, 40), rng.normal(size=60)].cumsum()
+    shifted = rng.normal(size=160) + 2 * (np.arange(160) >= 120)
+    forecast = model.fit(window_of(np.column_stack([walk, shifted])), 12, rng)
+    far = np.median(forecast.value[..., -1], axis=(0, 1))
+    assert far[0] == pytest.approx(walk[-1], abs=2.5) and far[1] > 1.5
+
+
+def test_a_series_returns_to_its_stated_long_run_value(rng):
+    y = known_var(150, rng)
+    model = BvarSv(lags=2, long_run={"A": y[:, 0].mean() + 1})
+    far = np.median(model.fit(window_of(y), 30, rng).value[:, :, 0, -5:])
+    assert far == pytest.approx(model.long_run["A"], abs=0.15)
+    with pytest.raises(InputError, match="long_run: z is not among"):
+        BvarSv(long_run={"z": 2}).fit(window_of(y), 1, rng)
+
+
+def test_chains_are_longer_after_a_huge_last_shock(rng):
+    y = rng.normal(size=(40, 1))
+    y[-1] = 30
+    lengths = [
+        BvarSv(lags=1, chains=1, keep_posterior=True, **effort).fit(window_of(y), 1, rng)
+        for effort in ({}, {"max_sweeps": 1500}, {"warmup": 10, "draws": 20})
+    ]
+    assert [fit.posterior["sweeps"][0] for fit in lengths] == [6000, 1500, 30]

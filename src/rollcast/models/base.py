@@ -126,6 +126,11 @@ class Model(Forecaster):
         return {}
 
     @unhashed
+    def named_series(self) -> dict[str, list[str]]:
+        """Those that its settings name, by setting. Planning checks that it sees them."""
+        return {}
+
+    @unhashed
     def nests_a_mean(self) -> bool:
         """Whether a constant mean is a special case of it, as the Clark-West test requires."""
         return False

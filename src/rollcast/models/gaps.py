@@ -1,5 +1,7 @@
 """A series' missing cells, and what is known of them all the same."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -48,3 +50,17 @@ def find_gap(modelled: pd.Series, published: pd.Series, transform: str) -> Gap:
         linear = np.log(published) if how.takes_logs else published
     guess = cells(linear.interpolate(limit_direction="both").to_numpy())
     return Gap(rows, guess, np.eye(rows.size) if is_free else directions)
+
+
+def tents(rows: Integers, directions: Floats) -> Iterator[Floats]:
+    """Directions, (cells,), in which a sampler can move these cells.
+
+    One unknown at a time, a long spell of a persistent series would barely move. So a spell has
+    tent-shaped moves of every width (Goodman and Sokal 1989), laid out from its end.
+    """
+    starts = rows[np.argmax(directions != 0, axis=0)]
+    for spell in np.split(directions, np.flatnonzero(np.diff(starts) > 1) + 1, axis=1):
+        unknowns = spell.shape[1]
+        for width in 2 ** np.arange(math.ceil(math.log2(unknowns)) + 1):
+            for peak in range(unknowns - 1, -1, -width):
+                yield spell @ (1 - np.abs(np.arange(unknowns) - peak) / width).clip(0)

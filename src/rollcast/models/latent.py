@@ -2,8 +2,6 @@
 
 Each *move* shifts some cells along a fixed direction, by a draw from its exact conditional: a
 normal, truncated where a shadow value would cross its limit. A gap's directions keep its known sum.
-One cell at a time, a long spell would barely move, so there are also tent-shaped moves of every
-width (Goodman and Sokal 1989).
 """
 
 import math
@@ -17,6 +15,7 @@ from rollcast.arrays import Booleans, Floats, Integers
 from rollcast.errors import InputError
 from rollcast.models.bounds import find_shadows
 from rollcast.models.driver import Arrays
+from rollcast.models.gaps import tents
 from rollcast.models.information import Information
 from rollcast.models.window import Window
 from rollcast.sampling.jit import kernel, step
@@ -60,16 +59,11 @@ def new_latent(window: Window, centre: float, unit: float) -> Latent:
 
 def _moves(rows: Integers, directions: Floats) -> Iterator[tuple[int, Floats]]:
     """Each one's first row, and its direction from there on."""
-    starts = rows[np.argmax(directions != 0, axis=0)]
-    for spell in np.split(directions, np.flatnonzero(np.diff(starts) > 1) + 1, axis=1):
-        unknowns = spell.shape[1]
-        for width in 2 ** np.arange(math.ceil(math.log2(unknowns)) + 1):
-            for peak in range(unknowns - 1, -1, -width):
-                tent = (1 - np.abs(np.arange(unknowns) - peak) / width).clip(0)
-                direction = np.zeros(rows[-1] + 1)
-                direction[rows] = spell @ tent
-                first, last = np.flatnonzero(direction)[[0, -1]]
-                yield first, direction[first : last + 1]
+    for tent in tents(rows, directions):
+        direction = np.zeros(rows[-1] + 1)
+        direction[rows] = tent
+        first, last = np.flatnonzero(direction)[[0, -1]]
+        yield first, direction[first : last + 1]
 
 
 @kernel

@@ -75,6 +75,10 @@ class MarkovChainModel(SampledModel):
         """Roughly, the size of one posterior draw."""
         raise NotImplementedError
 
+    def least_sweeps(self, window: Window) -> int:
+        """Roughly, of a chain's first block, if this window needs more than most."""
+        return 0
+
     @property
     def stated_effort(self) -> dict[str, int]:
         return self.model_dump(include=set(Effort._fields), exclude_none=True)
@@ -112,7 +116,10 @@ class MarkovChainModel(SampledModel):
     def new_chain(self, window: Window, rng: Generator) -> Chain:
         draws = self.posterior_draws(window.data.shape[1])
         sampler = self.new_sampler(window, rng)
-        return GrowingChain(sampler, self.first_effort, draws, self.most_sweeps, rng)
+        first = self.first_effort
+        stretch = max(min(self.least_sweeps(window), self.most_sweeps) // first.sweeps, 1)
+        first = Effort(stretch * first.warmup, first.draws, stretch * first.thin)
+        return GrowingChain(sampler, first, draws, self.most_sweeps, rng)
 
     def setting_to_raise(self) -> str:
         return "draws" if self.stated_effort else "max_sweeps"

@@ -6,6 +6,7 @@ from rollcast.arrays import Floats
 
 NORMAL_QUARTILE = 0.6745
 NEGLIGIBLE_VARIANCE, ROUNDING = 1e-8, 1e-9  # in a standardised series
+PERSISTENT = 0.8  # a series' first autocorrelation, above which it is shrunk to a random walk
 HELD_PERIODS = 4  # in a row with one and the same change, which no continuous law gives
 
 

@@ -29,6 +29,9 @@ def plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
     if not isinstance(model, Model):
         return PlannedModel(**shared, series=targets, compiled=False, seconds=0, megabytes=0)
 
+    for setting, names in model.named_series().items():
+        with about(setting):
+            find_names(names, series, "this model's series")
     periods = window if isinstance(window, int) else max(sample.origins) + 1 - sample.start
     seen, stored = (len(series), len(targets)) if model.is_multivariate else (1, 1)
     current, cells = model.as_current(), stored * study.horizons

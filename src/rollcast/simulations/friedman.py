@@ -31,7 +31,12 @@ def friedman_data(predictors: int, rng: Generator) -> Friedman:
 def regression_error(data: Friedman, prior: Literal["uniform", "dart"], rng: Generator) -> float:
     """The RMSE of one chain's posterior mean against the true function, on new rows."""
     model = TreeVar(
-        split_prior=prior, volatility="constant", tails="normal", noise_floor=0, warmup=WARMUP
+        split_prior=prior,
+        linear=False,
+        volatility="constant",
+        tails="normal",
+        noise_floor=0,
+        warmup=WARMUP,
     )
     centre, unit, size = data.y.mean(), data.y.std(ddof=1), data.x.shape[1]
     y, alone = (data.y[None] - centre) / unit, np.zeros(1, int)

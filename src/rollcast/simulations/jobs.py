@@ -1,6 +1,7 @@
 """One simulated data set under one split prior."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,5 +50,6 @@ def _inclusion(case: Case, data_rng: np.random.Generator, rng: np.random.Generat
         simulated_series(case.experiment, case.size, data_rng),
         len(SLOPES[case.experiment]),
     )
-    model = TreeVar(lags=lags, factors=0, chains=2, warmup=500, thin=1, **PRIORS[case.prior])
+    as_the_slides: dict[str, Any] = {"linear": False, "volatility": "stochastic", "factors": 0}
+    model = TreeVar(lags=lags, chains=2, warmup=500, thin=1, **as_the_slides, **PRIORS[case.prior])
     return model.fit(Window(data, ("y1",)), 1, rng).tables["pip"]

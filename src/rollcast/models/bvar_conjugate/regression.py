@@ -19,10 +19,9 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.special import multigammaln
 
 from rollcast.arrays import Floats, Integers
-from rollcast.models.scales import winsorised
+from rollcast.models.scales import PERSISTENT, winsorised
 from rollcast.models.window import Window
 
-PERSISTENT = 0.8  # a series' first autocorrelation, above which it is shrunk to a random walk
 INTERCEPT_VARIANCE = 1e4
 FEWEST_KNOWN = 8  # values that give a series with gaps its scale
 

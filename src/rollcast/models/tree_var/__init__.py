@@ -29,7 +29,7 @@ def target_visits(equations: int, targets: int) -> int:
 
 
 class TreeVar(VectorAutoregression):
-    """Each series' mean is a sum of regression trees on the lags of all series."""
+    """Each series' mean is its own autoregression, plus regression trees on all series' lags."""
 
     first_block: ClassVar[Effort] = Effort(warmup=250, draws=250, thin=4)
 
@@ -47,13 +47,13 @@ class TreeVar(VectorAutoregression):
     split_power: float = Field(2.0, ge=0)
     """How fast the chance of a split falls with depth. A higher power gives smaller trees."""
     k: PositiveFloat = 2.0
-    """The series' range is k prior sds of the sum of trees, each side of its mean."""
+    """How tightly the sum of trees is shrunk to zero. Its prior sd is in proportion to 1 / k."""
     cuts: int = Field(100, ge=1, le=255)
     """The most cut points on a predictor."""
     min_leaf: int = Field(5, ge=1)
     """The fewest observations in a leaf."""
-    linear: bool = False
-    """Whether to add a linear part under a horseshoe prior. Trees alone cannot extrapolate."""
+    linear: bool | Literal["own"] = "own"
+    """The linear part beside the trees: on a series' own lags, on all lags (true), or none."""
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
@@ -61,7 +61,9 @@ class TreeVar(VectorAutoregression):
         one_pass = self.trees * (0.12e-6 + 0.4e-9 * periods)
         joint_draw = 2.5e-9 * periods**2 if periods <= LONGEST_JOINT_DRAW else 0
         targets = min(series, 2)
-        sweep = self.sweep_seconds(periods, series, self.linear) + (series - targets) * one_pass
+        sweep = (
+            self.sweep_seconds(periods, series, self.linear is True) + (series - targets) * one_pass
+        )
         sweep += targets * target_visits(series, targets) * (3 * one_pass + joint_draw)
         states = self.chains * series * self.trees * (periods + 600) / 2**20
         growth = 6 if self.split_prior == "dart" else 1.2
@@ -91,9 +93,12 @@ class TreeVar(VectorAutoregression):
     def new_parts(self, design: Design) -> list["Part"]:
         from rollcast.models.tree_var.trees import Trees
         from rollcast.models.var.linear import HorseshoeLinear
+        from rollcast.models.var.minnesota import MinnesotaLinear
 
-        trees = Trees(self, design)
-        return [trees, HorseshoeLinear(design)] if self.linear else [trees]
+        trees, persistence = Trees(self, design), self.persistence(design)
+        if self.linear == "own":
+            return [MinnesotaLinear(design, 1.0, 1.0, persistence, own_only=True), trees]
+        return [trees, HorseshoeLinear(design, persistence)] if self.linear else [trees]
 
     def conditional_mean(self, posterior: Arrays, predictors: Floats) -> Floats:
         from rollcast.models.tree_var.stored import sum_of_trees

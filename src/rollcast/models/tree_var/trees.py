@@ -13,6 +13,7 @@ from rollcast.models.tree_var.splits import SplitPrior, new_split_prior
 from rollcast.models.tree_var.stored import stored_forests, sum_of_trees
 from rollcast.models.tree_var.sweep import new_schedule, update_forests
 from rollcast.models.var.design import Design
+from rollcast.models.var.persistence import error_sds
 from rollcast.sampling.residuals import Residuals
 
 # A sparse prior locks onto whatever the trees use first, so they look around for a while without.
@@ -28,10 +29,9 @@ class Trees:
             design.predictors, series, model.trees, model.cuts, design.changing_periods()
         )
         self.fit = self.forests.fit
-        spread = np.array([np.ptp(winsorised(design.known(i))) for i in range(series)]).clip(1e-6)
         self.prior = TreePrior(
             split_odds=split_odds(model.split_base, model.split_power),
-            leaf_precision=model.trees * (2 * model.k / spread) ** 2,
+            leaf_precision=model.trees * (model.k / _room(model, design)) ** 2,
             min_leaf=model.min_leaf,
             splits=split_prior(model, design.lag, design.source, len(design.y)),
         )
@@ -60,6 +60,14 @@ class Trees:
         splits = self.prior.splits
         stored = stored_forests(self.forests, max(splits.total.max(), 1))
         return stored | {"strengths": splits.strength.copy()}
+
+
+def _room(model: TreeVar, design: Design) -> Floats:
+    """How far the trees may have to move each series' mean, which is k of their prior sds."""
+    if model.linear == "own":
+        return error_sds(design)
+    ranges = [np.ptp(winsorised(design.known(number))) for number in range(len(design.y))]
+    return np.maximum(ranges, 1e-6) / 2
 
 
 def split_prior(model: TreeVar, lag: Integers, source: Integers, equations: int) -> SplitPrior:

@@ -1,6 +1,6 @@
 """What the vector autoregressions share: their settings, errors, linear part and Gibbs loop."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from numpy.random import Generator
 from pydantic import Field
@@ -11,25 +11,33 @@ from rollcast.models.base import Forecast
 from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.mcmc import MarkovChainModel, Sampler
+from rollcast.models.scales import winsorised
 from rollcast.models.var.design import Design, Scaling
+from rollcast.models.var.persistence import Persistence, suited_persistence
 from rollcast.models.window import Window
 
 if TYPE_CHECKING:
     from rollcast.models.conditioning.system import System
     from rollcast.models.var.gibbs import Part
 
+SWEEPS_AFTER_A_SHOCK = 6000
+
 
 class VectorAutoregression(MarkovChainModel):
     """A subclass gives the parts of the conditional mean, and their sum at new predictors."""
 
     lags: int = Field(4, ge=1, le=60)
-    """Lags of every series in every equation."""
+    """How many past values of every series enter every equation."""
+    own_lag: Annotated[float, Field(ge=0, le=1)] | Literal["auto"] = "auto"
+    """The prior mean of a series' own first lag: auto is its autocorrelation, or 1 if over 0.8."""
+    drift: float = Field(0.15, ge=0, le=10)
+    """The prior scale of a year's drift in an intercept, in sds of its errors. 0 keeps it fixed."""
     factors: int = Field(3, ge=0, le=50)
-    """Common factors in the errors. With m series at most m - 1 are used."""
-    volatility: Literal["stochastic", "constant"] = "stochastic"
-    """Whether the log variance of each factor and each series' own shock is an AR(1)."""
+    """How many common factors the errors have. With m series at most m - 1 are used."""
+    volatility: Literal["gradual", "stochastic", "constant"] = "gradual"
+    """How shocks' variances change: gradual is stochastic under a prior that they move slowly."""
     tails: Literal["normal", "student", "outliers"] = "student"
-    """The law of those factors and shocks."""
+    """The law of the errors' factors and of each series' own shocks, given their volatility."""
     noise_floor: float = Field(0.5, ge=0, le=1)
     """A floor on a series' own error sd, as a share of its autoregression's. Data can lower it."""
 
@@ -49,6 +57,10 @@ class VectorAutoregression(MarkovChainModel):
         """The series' long-run means, standardised, if any is stated. NaN for the others."""
         return None
 
+    def persistence(self, design: Design) -> Persistence:
+        """For the linear part of its mean."""
+        return suited_persistence(design, self.own_lag, self.drift)
+
     def new_parts(self, design: Design) -> list["Part"]:
         raise NotImplementedError
 
@@ -67,6 +79,13 @@ class VectorAutoregression(MarkovChainModel):
     def draw_bytes(self, series: int) -> int:
         """Of the errors. A subclass adds its mean's."""
         return 4 * series * (self.factors + 12)
+
+    def least_sweeps(self, window: Window) -> int:
+        """A huge last shock can be put down to a factor or to the series' own errors, and a chain
+        is slow to pass from one story to another. Short chains could agree by luck.
+        """
+        targets = (window.data[name].dropna().to_numpy() for name in window.targets)
+        return SWEEPS_AFTER_A_SHOCK if any(winsorised(y)[-1] != y[-1] for y in targets) else 0
 
     def new_sampler(self, window: Window, rng: Generator) -> Sampler:
         from rollcast.models.var.gibbs import VarSampler

@@ -23,6 +23,11 @@ from rollcast.sampling.volatility import VolatilityPrior, new_volatility
 
 # The share of a window's periods that must be predicted better than a floor for it to give way.
 FLOOR_EVIDENCE = 0.1
+VOLATILITY_PRIORS = {
+    "gradual": VolatilityPrior(persistence_a=20.0, shock_scale=0.3),
+    "stochastic": VolatilityPrior(),
+    "constant": VolatilityPrior(stochastic=False),
+}
 
 
 class Part(Protocol):
@@ -104,8 +109,7 @@ def start_errors(
     series, periods = design.y.shape
     rows = series + min(model.factors, series - 1)
     tails = new_tails(model.tails, rows, periods, periods_per_year)
-    prior = VolatilityPrior(stochastic=model.volatility == "stochastic")
-    volatility = new_volatility(prior, tails, series)
+    volatility = new_volatility(VOLATILITY_PRIORS[model.volatility], tails, series)
     # Outliers start out as such, or the first draws would bend everything else to fit them.
     volatility.precision[:series] = 1 / (1 + (design.y - winsorised(design.y.T).T) ** 2)
     if model.tails != "normal":

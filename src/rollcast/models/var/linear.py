@@ -1,13 +1,12 @@
 """The linear part of a VAR's mean, and its horseshoe prior."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.driver import Arrays
 from rollcast.models.var.design import Design
+from rollcast.models.var.persistence import Persistence
 from rollcast.sampling.drifting import new_equations, update_equations
 from rollcast.sampling.horseshoe import Horseshoe, new_horseshoe, update_horseshoe
 from rollcast.sampling.jit import kernel
@@ -17,16 +16,11 @@ INTERCEPT_VARIANCE = 1.0  # the series are standardised, and a long-run mean has
 NO_VARIANCE = 1e-14
 
 
-class Persistence(NamedTuple):
-    """What the prior says of each series' own dynamics. Arrays are (series,)."""
-
-    own_lag: Floats  # the prior mean of its own first lag
-    drift: Floats  # the scale of the sd of its intercept's steps
-
-
 class Linear:
     """Coefficients on the lags, then an intercept, whose prior variances stay as given.
 
+    The prior of a series that is shrunk to a random walk is on its last level and its recent
+    changes, so that it can hold the sum of its lags' coefficients tightly, and the rest loosely.
     With `own_only`, an equation has only its own series' lags. Where a long-run value is stated,
     the intercepts are those that the series' long-run means imply (Villani 2009).
     """
@@ -39,15 +33,16 @@ class Linear:
         own_only: bool = False,
     ) -> None:
         series = len(design.y)
-        own_lag, drift = persistence or np.zeros((2, series))
+        persistence = persistence or Persistence(np.zeros(series), np.zeros(series))
+        self.is_walk = persistence.is_walk
         self.design, self.used = design, used_predictors(design, own_only)
         is_own_first_lag = self.used == np.arange(series)[:, None]
         intercept_variance = INTERCEPT_VARIANCE if design.long_run is None else NO_VARIANCE
         self.equations = new_equations(
-            self._predictors(np.arange(len(design.predictors))),
-            prior_mean=is_own_first_lag * own_lag[:, None],
+            self._regressors(design.predictors),
+            prior_mean=is_own_first_lag * persistence.own_lag[:, None],
             prior_variance=np.column_stack([slope_variance, np.full(series, intercept_variance)]),
-            drift_scale=drift,
+            drift_scale=persistence.drift,
         )
         self.state, self.fit = self.equations.regression, self.equations.fit
         self.is_stated = np.zeros(series, bool)
@@ -62,14 +57,18 @@ class Linear:
             self._draw_long_run_means(residuals, rng)
 
     def slopes(self) -> Floats:
-        """(equations, predictors)."""
+        """On the design's predictors, (equations, predictors)."""
         slopes = np.zeros((len(self.fit), self.design.lag.size))
         in_use = self.equations.prior_mean + self.state.coefficients[:, :-1]
         slopes[np.arange(len(slopes))[:, None], self.used] = in_use
+        by_lag = slopes.reshape(len(slopes), -1, len(slopes))
+        on_changes = by_lag[:, 1:] * self.is_walk
+        by_lag[:, 1:] -= 2 * on_changes  # a change is the later value less the earlier
+        by_lag[:, :-1] += on_changes
         return slopes
 
     def follow(self, periods: Integers) -> None:
-        self.equations.predictors[:, periods] = self._predictors(periods)
+        self.equations.predictors[:, periods] = self._regressors(self.design.predictors[periods])
         coefficients = self._coefficients()
         steady = coefficients[:, :-1] @ self.design.predictors[periods].T + coefficients[:, -1:]
         self.fit[:, periods] = steady + self.equations.walk[:, periods]
@@ -83,9 +82,12 @@ class Linear:
             draw["drift"] = np.where(self.is_stated, 0, self.equations.drift)
         return draw
 
-    def _predictors(self, periods: Integers) -> Floats:
-        """(sets, periods, slopes)."""
-        return self.design.predictors[periods][:, self.used].swapaxes(0, 1)
+    def _regressors(self, predictors: Floats) -> Floats:
+        """From (point, predictor) to (sets, point, slopes)."""
+        by_lag = predictors.reshape(len(predictors), -1, self.is_walk.size)
+        earlier = np.where(self.is_walk, by_lag[:, :-1] - by_lag[:, 1:], by_lag[:, 1:])
+        regressors = np.hstack([by_lag[:, :1], earlier]).reshape(predictors.shape)
+        return regressors[:, self.used].swapaxes(0, 1)
 
     def _coefficients(self) -> Floats:
         """Of the series as they are, and the last period's intercept."""
@@ -95,7 +97,7 @@ class Linear:
 
     def _set_means(self, means: Floats) -> None:
         self.equations.centre[:] = means
-        self.equations.predictor_centre[:] = means[self.design.source[self.used]]
+        self.equations.predictor_centre[:] = self._regressors(means[None, self.design.source])[:, 0]
 
     def _draw_long_run_means(self, residuals: Residuals, rng: Generator) -> None:
         """Those that are not stated. Given the slopes, the intercepts are linear in them."""

@@ -2,6 +2,8 @@
 
 Slopes have variance lambda1 / l^2 on a series' own lag l, and lambda2 s_i^2 / (l^2 s_j^2) on
 another's. s is a series' residual sd in its own autoregression; each lambda ~ Gamma(shape, rate).
+A series that is shrunk to a random walk has those variances on its l-th last change, and
+LEVEL_VARIANCE lambda s_i^2 on its last level.
 """
 
 import math
@@ -12,14 +14,16 @@ from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.driver import Arrays
-from rollcast.models.var.design import Design, own_residuals
-from rollcast.models.var.linear import Linear, Persistence, used_predictors
+from rollcast.models.var.design import Design
+from rollcast.models.var.linear import Linear, used_predictors
+from rollcast.models.var.persistence import Persistence, error_sds
 from rollcast.sampling.drifting import Equations
 from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.metropolis import accept
 from rollcast.sampling.residuals import Residuals, evidence_along, integrate_factors
 
 OWN, OTHERS = range(2)
+LEVEL_VARIANCE = 2.0
 
 
 class Minnesota(NamedTuple):
@@ -41,16 +45,21 @@ class MinnesotaLinear(Linear):
         own_only: bool = False,
     ) -> None:
         series, used = np.arange(len(design.y)), used_predictors(design, own_only)
-        residuals = [own_residuals(design, number) for number in range(series.size)]
-        squares = np.array([np.mean(each**2) for each in residuals])
-        squares = squares.clip(1e-6)  # lags fit a trend exactly
-        source, lag = design.source[used], design.lag[used]
+        is_walk = persistence.is_walk[design.source] if persistence else False
+        squares = error_sds(design) ** 2
+        # A walk's predictors are its level, which is standardised, then its changes.
+        for_walks = np.where(
+            design.lag == 1, 1 / LEVEL_VARIANCE, squares[design.source] * (design.lag - 1) ** 2
+        )
+        tightness = np.where(is_walk, for_walks, squares[design.source] * design.lag**2)
         self.prior = Minnesota(
             shape=shape,
             rate=rate,
             lambdas=np.array([0.1, 0.01]),
-            group=np.array(np.where(source == series[:, None], OWN, OTHERS), order="C"),
-            pattern=np.array(squares[:, None] / (squares[source] * lag**2), order="C"),
+            group=np.array(
+                np.where(design.source[used] == series[:, None], OWN, OTHERS), order="C"
+            ),
+            pattern=np.array(squares[:, None] / tightness[used], order="C"),
             others_fit=np.zeros(design.y.shape),
         )
         variance = self.prior.lambdas[self.prior.group] * self.prior.pattern

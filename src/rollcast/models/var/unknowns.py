@@ -1,18 +1,16 @@
 """The cells of a VAR's window that are drawn with its parameters, and the ways they can move.
 
 They are the missing cells, and the shadow values where a series sat at a bound. A *move* shifts
-some cells of one series in fixed proportions, so it keeps any sum that is known. One cell at a
-time, a long run of a persistent series would barely move. So a run also has tent-shaped moves of
-every width, which for a random walk are independent.
+some cells of one series in fixed proportions, so it keeps any sum that is known.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.bounds import find_shadows
+from rollcast.models.gaps import tents
 from rollcast.models.var.design import Scaling
 from rollcast.models.window import Window
 
@@ -49,24 +47,11 @@ def _moves(series: int, rows: Integers, directions: Floats, limits: Floats | Non
     if rows.size == 0:
         return []
     moves = []
-    for tent in _tents(rows[np.argmax(directions != 0, axis=0)]):
-        weights = directions @ tent
+    for weights in tents(rows, directions):
         cells = np.flatnonzero(weights)
         cell_limits = np.inf * weights[cells] if limits is None else limits[cells]
         moves.append(Move(series, rows[cells], weights[cells], cell_limits))
     return moves
-
-
-def _tents(rows: Integers) -> Iterator[Floats]:
-    """Weights on unknowns that start in these rows, over each run of consecutive ones."""
-    places = np.arange(rows.size)
-    for run in np.split(places, np.flatnonzero(np.diff(rows) > 1) + 1):
-        width = 1
-        while width < 2 * run.size:
-            # From the run's end, which is what a forecast feels.
-            for peak in run[::-width]:
-                yield np.isin(places, run) * np.maximum(1 - np.abs(places - peak) / width, 0)
-            width *= 2
 
 
 def batches(moves: list[Move], lags: int) -> list[list[Move]]:
