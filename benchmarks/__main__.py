@@ -32,6 +32,8 @@ BENCHMARKS = {
     "nowcast": "nowcast:beside_statsmodels",
     "evidence": "evidence:level_and_power",
     "arima": "arima:beside_statsforecast",
+    "inflation": "univariate:inflation",
+    "floor": "univariate:floor",
     "ar_sv_defaults": "ar_sv_defaults:compare",
     "sizes": "sizes:models",
     "countries": "sizes:countries",
@@ -41,6 +43,7 @@ BENCHMARKS = {
     "engine": "pipeline:engine",
     "stages": "pipeline:stages",
     "statsforecast": "pipeline:beside_statsforecast",
+    "statsforecast_arima": "pipeline:with_arima",
 }
 
 

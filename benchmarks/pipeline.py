@@ -98,8 +98,8 @@ def stages():
             yield measure(name, command, folder)
 
 
-def beside_statsforecast():
-    """152 origins, 3 simple models, 12 horizons."""
+def beside_statsforecast(*more):
+    """152 origins, 3 simple models and any `more`, 12 horizons."""
     python = peer_python("ROLLCAST_STATSFORECAST", "statsforecast")
     data = gnp_growth().set_axis(["y"], axis=1).loc[:"2024Q4"]
     with TemporaryDirectory() as folder:
@@ -112,7 +112,13 @@ def beside_statsforecast():
             models={
                 "mean": "mean",
                 "walk": {"type": "random_walk", "grid": {"drift": [False, True]}},
+                **{kind: kind for kind in more},
             },
         )
-        yield measure("statsforecast", [python, PEERS / "simple_models.py"], folder)
+        yield measure("statsforecast", [python, PEERS / "simple_models.py", *more], folder)
         yield measure("rollcast", [*ROLLCAST, "run", "study.yaml"], folder)
+
+
+def with_arima():
+    """The same, and an automatic ARIMA with p and q up to 2."""
+    yield from beside_statsforecast("arima")

@@ -7,6 +7,7 @@ from support import published_window, window_of
 
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import transformed
+from rollcast.errors import InputError
 from rollcast.models.arima import Arima
 from rollcast.models.arima.estimate import estimate
 from rollcast.models.arima.orders import kpss_statistic
@@ -156,3 +157,12 @@ def test_averages_count_a_known_sum_and_pass_over_a_missing_value(rng):
         assert model.fit(window, 2, rng).location[0, 0, 0, 0] == pytest.approx(expected)
     sd = Mean().fit(as_levels, 1, rng).scale[0, 0, 0, 0]
     assert sd == pytest.approx(np.nanstd(levels[4:], ddof=1))
+
+
+@pytest.mark.parametrize(
+    ("kind", "remedy"), [("arima", "at most 200"), ("markov_switching", "lower `order`")]
+)
+def test_too_many_gaps_are_refused(kind, remedy, rng):
+    y = np.where(np.arange(601) % 3, np.nan, rng.normal(size=601))
+    with pytest.raises(InputError, match=remedy):
+        parse_model(kind).fit(window_of(y), 1, rng)

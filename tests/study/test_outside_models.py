@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import Backtest, write_study
+from support import Backtest, made_up_data, write_study
 
 from rollcast.errors import InputError
 from rollcast.planning.planner import plan_study
@@ -27,6 +27,19 @@ def test_a_functions_key_covers_its_code_options_and_version(tmp_path):
     assert (
         len({key(), key(SOURCE.replace("(0", "(1")), key(version=2), key(options={"sd": 2})}) == 4
     )
+
+
+def test_a_function_sees_gaps_only_if_it_asks(tmp_path):
+    counting = SOURCE.replace("normal(0, sd", "normal(window.data.isna().sum().item(), 0.01")
+    data = made_up_data()
+    data.loc["2010Q1", "gdp"] = np.nan
+    own_model(tmp_path, counting)
+    data.to_csv(tmp_path / "data.csv")
+    with pytest.raises(InputError, match="2010Q1"):
+        plan_study(tmp_path / "study.yaml", tmp_path)
+    study = own_model(tmp_path, counting, gaps=True)
+    data.to_csv(tmp_path / "data.csv")
+    assert Backtest(study).tables()["current"]["mean"].tolist() == pytest.approx([2, 2], abs=0.01)
 
 
 def test_paths_alone_have_every_score_but_the_log_score(tmp_path):

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.random import Generator
 from pydantic import Field
 
+from rollcast.errors import InputError
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Model, Table
 from rollcast.models.bounds import censored
@@ -14,6 +15,7 @@ from rollcast.models.unknowns import guess_and_directions
 from rollcast.models.window import Window
 
 MOST_DIFFERENCES = 2
+MOST_MISSING = 200  # values in a window: the likelihood's cost grows as their square
 Order = Annotated[int, Field(ge=0, le=24)]
 Differences = Annotated[int, Field(ge=0, le=MOST_DIFFERENCES)]
 NOT_CONVERGED = "the forecast is unreliable, since the optimiser did not converge: change `order`"
@@ -69,6 +71,11 @@ class Arima(Model):
         d = self.differences if self.order == "auto" else self.order[1]
         d = differences_needed(window.known_y) if d == "auto" else d
         y, directions = guess_and_directions(window)
+        if (missing := directions.shape[1]) > MOST_MISSING:
+            raise InputError(
+                f"the window lacks {missing} values, and arima takes at most {MOST_MISSING}. "
+                "Shorten it, or use ar_sv."
+            )
         # The optimiser's tolerances assume a scale of one. Centring changes would add a drift.
         centre = y.mean() if d == 0 else 0.0
         unit = np.diff(y, d).std() or np.abs(y).max()
