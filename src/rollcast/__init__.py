@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rollcast.api import Fitted, fit, load, run
+    from rollcast.api import Fitted, explain, fit, load, run
     from rollcast.audit.runs import Run
     from rollcast.errors import InputError
     from rollcast.models.base import Forecast
     from rollcast.models.window import Window
 
-__all__ = ["Fitted", "Forecast", "InputError", "Run", "Window", "fit", "load", "run"]
+__all__ = ["Fitted", "Forecast", "InputError", "Run", "Window", "explain", "fit", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:

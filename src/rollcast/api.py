@@ -13,6 +13,10 @@ import pandas as pd
 from joblib import parallel_config
 from pydantic import TypeAdapter, ValidationError
 
+from rollcast.audit import revisions
+from rollcast.audit.revisions.causes import account
+from rollcast.audit.revisions.means import Means
+from rollcast.audit.revisions.versions import NEVER_RUN, Paths, Version, without_effort
 from rollcast.audit.runs import Run, find_run
 from rollcast.data.frequencies import frequency_of
 from rollcast.data.periods import settle_periods, spell
@@ -34,7 +38,7 @@ from rollcast.scenarios.conditional import Baseline, Conditional
 from rollcast.scenarios.run import beside_plain, scenario_stream
 from rollcast.settings import Settings
 from rollcast.store.draws import StoredFit
-from rollcast.study.file import explain
+from rollcast.study import file
 from rollcast.study.schema import Scenario
 
 
@@ -82,7 +86,7 @@ class Fitted:
         try:
             asked = TypeAdapter(Scenario, config=Settings.model_config).validate_python(given)
         except ValidationError as error:
-            raise InputError(explain(error, given)) from None
+            raise InputError(file.explain(error, given)) from None
         as_given, origin = dict.fromkeys(self.window.data, "level"), self.periods[0] - 1
         assumptions = resolve_scenario(asked, as_given, {}, self.periods[-1])
         information = Information(self.window, len(self.periods))
@@ -103,6 +107,14 @@ class Fitted:
             pred_dims={name: ["period"] for name in paths},
             pred_coords={"period": self.periods.astype(str).tolist()},
         )
+
+    def _version(self) -> Version:
+        values = pd.concat([self.window.data, self.window.edge])
+        window = replace(self.window, published=values, transforms=dict.fromkeys(values, "level"))
+        setup = without_effort(self.model.model_dump()) | {"series": set(values)}
+        paths, posterior = Paths(self.forecast, self.periods[0], window), self.forecast.posterior
+        model = None if self.model.type in NEVER_RUN else self.model
+        return Version(model, paths, self.periods[0] - 1, self.seed, setup, posterior)
 
     def _stored(self) -> StoredFit:
         lineage = {
@@ -164,7 +176,7 @@ def fit(
     try:
         model = parse_model({"type": type, **settings})
     except ValidationError as error:
-        raise InputError(explain(error, settings)) from None
+        raise InputError(file.explain(error, settings)) from None
     frame = _by_period(data)
     names = find_names(list(targets or frame), list(frame), "the data's series")
     if not model.is_multivariate and len(names) > 1:
@@ -217,6 +229,22 @@ def _window(frame: pd.DataFrame, targets: list[str], model: Model, horizons: int
     for name in targets:
         refuse_constant(data[name].to_numpy(), name, str(first), str(last))
     return Window(data, tuple(targets), edge)
+
+
+def explain(old: Fitted | Run, new: Fitted | Run) -> pd.DataFrame:
+    """Why the mean forecast changed from one fit, or run, to another: the rows of revisions.csv."""
+    if isinstance(old, Run) and isinstance(new, Run):
+        return revisions.explain(old, new)
+    if not isinstance(old, Fitted) or not isinstance(new, Fitted):
+        raise InputError("explain takes two fitted models, or two runs.")
+    targets = [name for name in new.targets if name in old.targets]
+    pair = old._version(), new._version()
+    is_alike = targets and old.periods.dtype == new.periods.dtype
+    if not is_alike or not len(periods := revisions.shared_periods(*pair)):
+        raise InputError("the two fits share no target and period.")
+    return (
+        account(*pair, Means(targets, {}, periods, with_years=False)).rows().reset_index(drop=True)
+    )
 
 
 def run(study: str | Path, results: str | Path = "results", cores: int | None = None) -> Run:

@@ -39,20 +39,31 @@ def fits_behind(path: Path, row: int | None, chosen: dict[str, Any]) -> Traced:
     baselines = []
     if row is not None:
         table = run.table(path.stem).rename(columns={"equation": "variable"})
-        if not 2 <= row <= len(table) + 1:
-            raise InputError(f"{path} has rows 2 to {len(table) + 1}, after its header.")
-        cells = table.iloc[row - 2]
+        cells = row_of(table, row, path)
         chosen = {name: cells[name] for name in FILTERS if cells.get(name)} | chosen
         if {"ratio", "crps_ratio", "cumulative"} & set(table):
             baselines = [cells.get("baseline", run.plan.scoring.baselines[0])]
     scenarios = []
     if path.stem in SCENARIO_TABLES or path.stem.endswith("-scenarios"):
         scenarios = [chosen.pop("scenario")] if "scenario" in chosen else list(run.plan.scenarios)
-        now = run.plan.current_fits[0]
-        chosen |= {"origin": now.origin, "as_of": now.as_of}
+        chosen |= _now(run)
     if not (fits := _select(run, chosen, baselines, scored_only=path.stem in AVERAGES)):
         raise InputError(f"no fit in {path} has {some([f'{k} {v}' for k, v in chosen.items()])}.")
     return Traced(run, fits, scenarios)
+
+
+def row_of(table: pd.DataFrame, row: int, path: Path) -> pd.Series:
+    if not 2 <= row <= len(table) + 1:
+        raise InputError(f"{path} has rows 2 to {len(table) + 1}, after its header.")
+    return table.iloc[row - 2]
+
+
+def current_fits_behind(run: Run, chosen: dict[str, Any]) -> list[Fit]:
+    return _select(run, chosen | _now(run), [], scored_only=False)
+
+
+def _now(run: Run) -> dict[str, Any]:
+    return {"origin": run.plan.current_fits[0].origin, "as_of": run.plan.current_fits[0].as_of}
 
 
 def _of_scenario_file(path: Path) -> Traced:

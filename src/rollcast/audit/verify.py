@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from rollcast.audit.revisions.versions import NEVER_RUN
 from rollcast.audit.runs import Run
 from rollcast.errors import InputError
 from rollcast.evaluation.comparisons import OVERALL, TESTS
@@ -24,8 +25,6 @@ TABLE_TOLERANCE = 1e-6  # sums are rounded differently on other CPUs
 # Elsewhere a chain soon takes another path. Each quartile may then be off by this share of the
 # interquartile range, plus this many Monte Carlo standard errors.
 REFIT_SHARE, REFIT_ERRORS = 0.1, 5
-# One would run the folder's code; the other has no sampler.
-UNSAFE_TO_REFIT = ("python", "imported")
 
 
 class Redefinition(NamedTuple):
@@ -99,7 +98,7 @@ def _agree(stored: pd.Series, fresh: pd.Series) -> bool:
 def refit_sample(run: Run, size: int) -> list[Fit]:
     """Spread evenly over models and origins."""
     types = {label: model.settings["type"] for label, model in run.plan.models.items()}
-    fits = [fit for fit in run.plan.fits if types[fit.model] not in UNSAFE_TO_REFIT]
+    fits = [fit for fit in run.plan.fits if types[fit.model] not in NEVER_RUN]
     size = min(size, len(fits))
     return [fits[(2 * number + 1) * len(fits) // (2 * size)] for number in range(size)]
 
@@ -113,7 +112,7 @@ def _refit_problem(run: Run, fit: Fit) -> str | None:
         model = parse_model(task.recipe.settings)
     except ValidationError:
         return f"{fit.describe()} has settings that this version lacks, so it cannot be refitted"
-    if model.type in UNSAFE_TO_REFIT:  # under another name, by an entry point
+    if model.type in NEVER_RUN:  # under another name, by an entry point
         return None
     fresh = task.forecast(model)
     if np.array_equal(fresh.value.astype(stored.forecast.value.dtype), stored.forecast.value):

@@ -39,19 +39,25 @@ def diff(
     new: RunName,
     results: Results = RESULTS,
     output: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write every changed row.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Write revisions.csv, and every changed row."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Whose causes to show. By default, the most accurate's.")
     ] = None,
 ) -> None:
-    """Show what changed between two runs, and what it did to scores and forecasts."""
-    from rollcast.audit.diff import changed_rows, describe_diff
+    """Explain why the forecast changed between two runs, and list what else did."""
+    from rollcast.audit.diff import check_model, describe_diff
+    from rollcast.audit.explanations import write_explanation
+    from rollcast.audit.revisions import explain
     from rollcast.audit.runs import find_run
-    from rollcast.store.tables import write_table
 
-    pair = find_run(old, results), find_run(new, results)
-    echo(describe_diff(*pair))
+    before, after = find_run(old, results), find_run(new, results)
+    check_model(after, model)
+    revisions = explain(before, after)
+    echo(describe_diff(before, after, revisions, model))
     if output:
-        for name, rows in changed_rows(*pair).items():
-            write_table(output, f"changed_{name}", rows)
+        write_explanation(output, before, after, revisions)
 
 
 @app.command()
@@ -69,21 +75,26 @@ def trace(
     as_json: Json = False,
 ) -> None:
     """Go from a result back to its fits, data, settings and code."""
+    from rollcast.audit.explanations import explanation_at, trace_explanation
     from rollcast.audit.runs import path_of
     from rollcast.audit.trace import describe_lineage, fits_behind, lineage, training_values
     from rollcast.store.tables import as_text
 
     chosen = {"model": model, "origin": origin, "variable": variable, "horizon": horizon}
-    run, fits, scenarios = fits_behind(
-        path_of(file, results), row, {k: v for k, v in chosen.items() if v}
-    )
+    path, chosen = path_of(file, results), {name: value for name, value in chosen.items() if value}
+    folder = explanation_at(path)
+    traced = trace_explanation(folder, row, chosen) if folder else [fits_behind(path, row, chosen)]
     if values:
-        for number, fit in enumerate(fits):
-            table = as_text(training_values(run, fit))
+        for number, (run, fit) in enumerate((one.run, fit) for one in traced for fit in one.fits):
+            table = training_values(run, fit)
+            table = as_text(table.assign(run=run.plan.key) if folder else table)
             table.to_csv(sys.stdout, index=False, header=not number, lineterminator="\n")
+        return
+    found = [lineage(*one) for one in traced]
+    if as_json:
+        typer.echo(json.dumps({"old": found[0], "new": found[1]} if folder else found[0], indent=1))
     else:
-        found = lineage(run, fits, scenarios)
-        echo([json.dumps(found, indent=1)] if as_json else describe_lineage(found))
+        typer.echo("\n\n".join("\n".join(describe_lineage(one)) for one in found))
 
 
 @app.command()
@@ -115,14 +126,20 @@ def draws(
 
 @app.command()
 def verify(
-    folder: Annotated[Path, typer.Argument(help="A folder of results, or a run.")],
+    folder: Annotated[Path, typer.Argument(help="Results, a run, or the output of diff.")],
     results: Results = RESULTS,
     refit: Annotated[int, typer.Option(min=0, metavar="N", help="Also refit N fits a run.")] = 0,
 ) -> None:
     """Check every hash, and recompute the tables from the draws. Exits 0 only if intact."""
+    from rollcast.audit.explanations import explanation_at, explanation_problems
     from rollcast.audit.runs import path_of, runs_under
     from rollcast.audit.verify import only_hashed, problems, refit_sample
 
+    if explanation := explanation_at(folder):
+        found = list(explanation_problems(explanation))
+        outcome = "FAILED" if found else "intact, and follows from its two runs."
+        echo([f"{explanation}: {outcome}", *(f"  {problem}" for problem in found)])
+        raise typer.Exit(int(bool(found)))
     failed = False
     for run in runs_under(path_of(folder, results)):
         name = f"{run.study.name}, run {run.folder.name}"

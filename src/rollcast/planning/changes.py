@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rollcast.errors import count, some
+from rollcast.errors import some
 from rollcast.planning.plan import Fit, Plan
 from rollcast.store.snapshots import month_columns
 
@@ -94,15 +94,9 @@ class Changes:
     def _shared(plan: Plan) -> dict[str, int]:
         return {"horizons": plan.horizons, "seed": plan.seed}
 
-    def in_data(self) -> list[str]:
-        found = [
-            f"{name} revised in {count(len(periods), 'period')}, {periods[0]} to {periods[-1]}"
-            + (f", in vintage {label}" if label else "")
-            for label, series in self.revisions.items()
-            for name, periods in series.items()
-        ]
+    def in_files(self) -> list[str]:
         old, new = ({s["name"]: s["sha256"][:8] for s in p.sources} for p in (self.old, self.new))
-        return found + [f"file {change}" for change in differences(old, new)]
+        return differences(old, new)
 
     def in_settings(self) -> list[str]:
         return differences(self._settings(self.old), self._settings(self.new))
