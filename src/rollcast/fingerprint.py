@@ -3,13 +3,17 @@
 import ast
 import hashlib
 import json
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from rollcast.user_cache import cache_folder
+
 PACKAGE_PARENT = Path(__file__).parent.parent
-ONLY_WORDING = {"rollcast.errors", "rollcast.redaction"}
+ONLY_WORDING = {"rollcast.errors", "rollcast.redaction", "rollcast.user_cache"}
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -45,6 +49,7 @@ def imported_modules(module: str) -> list[str]:
     return sorted(found)
 
 
+@cache
 def source_path(module: str) -> Path:
     path = PACKAGE_PARENT.joinpath(*module.split("."))
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
@@ -77,22 +82,41 @@ class _WithoutWording(ast.NodeTransformer):
 
 @cache
 def _parse(module: str) -> tuple[str, frozenset[str]]:
-    """A module's code without its prose and wording, and the project modules that it names."""
-    tree, imports = _WithoutWording().visit(without_prose(module_source(module))), set()
+    """A digest of a module without its prose and wording, and the project modules that it names."""
+    code, imports = _outline(module_source(module))
+    found = {name if _is_module(name) else parent for parent, name in imports}
+    return code, frozenset(filter(_is_module, found))
+
+
+def _outline(source: bytes) -> tuple[str, list[tuple[str, str]]]:
+    """Kept in the user's cache, since parsing the project would cost every process a second."""
+    key = hashlib.sha256(source + module_source(__name__) + sys.version.encode()).hexdigest()
+    path = cache_folder("code") / f"{key}.json"
+    with suppress(OSError, ValueError):
+        code, imports = json.loads(path.read_bytes())
+        return code, imports
+    tree, imports = _WithoutWording().visit(without_prose(source)), []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            imports |= {alias.name for alias in node.names}
+            imports += [(alias.name, alias.name) for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
-            submodules = [f"{node.module}.{alias.name}" for alias in node.names]
-            imports |= {name if _is_module(name) else node.module for name in submodules}
-    return ast.unparse(tree), frozenset(filter(_is_module, imports))
+            imports += [(node.module, f"{node.module}.{alias.name}") for alias in node.names]
+    code = digest(ast.unparse(tree))
+    with suppress(OSError):  # a part of a file is not JSON, and so is written again
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps([code, imports]), encoding="utf-8")
+    return code, imports
 
 
 @cache
 def _is_module(name: str) -> bool:
     # Comparing with the listing keeps `Window` apart from window.py where case is ignored.
-    path = source_path(name)
-    return name.startswith("rollcast.") and path in path.parent.glob("*.py")
+    return name.startswith("rollcast.") and source_path(name) in _listing(source_path(name).parent)
+
+
+@cache
+def _listing(folder: Path) -> set[Path]:
+    return set(folder.glob("*.py"))
 
 
 def _is_prose(statement: ast.stmt) -> bool:

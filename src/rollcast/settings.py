@@ -1,5 +1,10 @@
 """The base of every block of settings in a study file."""
 
+import ast
+import inspect
+from contextlib import suppress
+from itertools import pairwise
+from textwrap import dedent
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -7,6 +12,18 @@ from pydantic_core import PydanticCustomError
 
 from rollcast.errors import suggest
 from rollcast.fingerprint import unhashed
+
+
+@unhashed
+def _describe(schema: dict[str, Any], block: type[BaseModel]) -> None:
+    """Give each key its docstring, which Pydantic's own option would read at every start."""
+    for base in reversed(block.__mro__[: block.__mro__.index(Settings)]):
+        with suppress(OSError):  # a class that was made at run time has no source
+            (definition,) = ast.parse(dedent(inspect.getsource(base))).body
+            for field, following in pairwise(getattr(definition, "body", [])):
+                match field, following:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        schema["properties"].get(name, {})["description"] = inspect.cleandoc(text)
 
 
 class Settings(BaseModel):
@@ -17,7 +34,8 @@ class Settings(BaseModel):
         frozen=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
+        defer_build=True,
+        json_schema_extra=_describe,
     )
 
     @model_validator(mode="before")

@@ -1,4 +1,4 @@
-"""Where compiled kernels and parsed files are kept between runs."""
+"""Where compiled kernels, parsed files and digests of code are kept between runs."""
 
 import os
 from pathlib import Path

@@ -5,6 +5,7 @@ from scipy import stats
 from support import Backtest, made_up_data, write_study
 
 from rollcast.evaluation.accuracy import average_scores
+from rollcast.evaluation.collect import joined
 from rollcast.evaluation.forecasts import LOSSES
 from rollcast.evaluation.model_tables import TAKEN
 from rollcast.evaluation.outcomes import Outcomes
@@ -79,7 +80,8 @@ def test_tables_do_not_depend_on_how_the_origins_are_shared_out(tmp_path):
     pools = {"p": {"weights": "performance"}}
     run = Backtest(write_study(tmp_path, data=series, origins={"first": "2011Q1"}, pools=pools))
     shares = [collect_share(run.site.study, run.plan, run.read, share, 3) for share in range(3)]
-    shared, whole = summarise(run.plan, Outcomes(run.plan, run.vintages), shares), run.tables()
+    collected = joined(run.plan, [tables for share in shares for tables in share.tables])
+    shared, whole = summarise(run.plan, Outcomes(run.plan, run.vintages), collected), run.tables()
     assert shared.keys() == whole.keys() and whole["pool_weights"]["weight"].nunique() > 10
     for name in whole:
         pd.testing.assert_frame_equal(shared[name], whole[name], check_exact=True)

@@ -10,6 +10,7 @@ from support import Backtest, made_up_data, write_study
 from rollcast.data.options import Reading
 from rollcast.errors import InputError
 from rollcast.inputs import cache
+from rollcast.models.naive import Mean
 from rollcast.planning.planner import plan_study
 
 DATA = made_up_data().assign(old=1 + np.arange(60.0) % 7, holed=2 + np.arange(60.0) % 5)
@@ -77,7 +78,8 @@ def test_a_previous_file_is_no_revision(folder):
         plan(folder)
 
 
-def test_an_error_names_every_series_at_fault(folder):
+def test_an_error_names_every_series_at_fault(folder, monkeypatch):
+    monkeypatch.setattr(Mean, "takes_gaps", False)
     with pytest.raises(InputError, match=r"other is not in 1 vintage.*old is not in 2.*gpd\."):
         plan(folder, series=dict.fromkeys(["gdp", "other", "old", "gpd"], "growth"))
     with pytest.raises(InputError, match=r"complete leaves out .*: old\. .*: holed"):
@@ -158,7 +160,6 @@ def test_files_have_their_own_settings_and_names(tmp_path):
 def test_the_cache_is_used_but_never_stale_or_needed(tmp_path, monkeypatch):
     parse, parsed = cache.parse_panels, []
     monkeypatch.setattr(cache, "parse_panels", lambda *given: parsed.append(1) or parse(*given))
-    monkeypatch.setattr(cache, "SMALLEST", 0)
     monkeypatch.setenv("ROLLCAST_CACHE", str(tmp_path))
 
     def read(content=b"t,x,y\ntransform,5,1\n2001,1,2\n2002,2,?\n2003,3,4\n", **reading):

@@ -28,10 +28,15 @@ def run(
 ) -> None:
     """Fit what is not fitted yet, then score it. Arguments after -- go to Snakemake."""
     from rollcast.workflow.launch import prepare, run_snakemake
+    from rollcast.workflow.local import run_locally
 
     more = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    prepare((studies or [])[: len(studies or []) - len(more)], results, skip_failed)
-    run_snakemake(results, cores, slurm, more)
+    studies = (studies or [])[: len(studies or []) - len(more)]
+    if slurm or more:
+        prepare(studies, results, skip_failed)
+        run_snakemake(results, cores, slurm, more)
+    else:
+        run_locally(studies, results, cores, skip_failed)
 
 
 @app.command()

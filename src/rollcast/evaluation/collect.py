@@ -23,14 +23,21 @@ from rollcast.store.draws import StoredFit
 
 Tables = dict[str, pd.DataFrame]
 Reader = Callable[[Fit], StoredFit]
+RECORD = "_record"  # what performance pools keep of each fit. It is collected, but is no result.
 
 
-def collect(plan: Plan, outcomes: Outcomes, read: Reader, origins: Sequence[str]) -> Tables:
-    """The rows of some consecutive origins, for each month of `origins.as_of`."""
+def collect(
+    plan: Plan,
+    outcomes: Outcomes,
+    read: Reader,
+    origins: Sequence[str],
+    record: pd.DataFrame | None = None,
+) -> Tables:
+    """The rows of some origins, for each month of `origins.as_of`."""
     current, parts = plan.current_fits[0], []
     for as_of, part in plan.by_as_of.items():
         newest = current.origin if as_of == current.as_of else None
-        tables = Collector(part, outcomes.of(part), read, newest).tables(origins)
+        tables = Collector(part, outcomes.of(part), read, newest).tables(origins, record)
         parts.append(with_as_of(tables, as_of))
     return concatenated(parts)
 
@@ -50,19 +57,16 @@ class Collector:
         self.plan, self.outcomes, self.read, self.newest = plan, outcomes, read, newest
         self.pieces: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.pools = Pools(plan, outcomes, read)
-        # Across variables, an energy score needs one unit for all: the sd in the first window.
-        first = min(plan.fits, key=lambda fit: fit.origin)
-        self.units = {
-            name: outcomes.historical_mean(name, first.origin, first.vintage)[1]
-            for name in plan.targets
-        }
+        self.units = outcomes.units
 
-    def tables(self, origins: Sequence[str]) -> Tables:
-        """The rows of some consecutive origins."""
-        fits = sorted(self.plan.fits, key=lambda fit: fit.origin)
-        for (origin, vintage), group in groupby(fits, lambda fit: (fit.origin, fit.vintage)):
-            if origins[0] <= origin <= origins[-1]:
-                self._add_origin(origin, vintage, list(group))
+    def tables(self, origins: Sequence[str], record: pd.DataFrame | None) -> Tables:
+        """`record` has the earlier rows of the table RECORD, which spare reading their fits."""
+        if record is not None:
+            self.pools.record.restore(record)
+        for origin in origins:
+            if fits := self.plan.fits_by_origin.get(origin):
+                self._add_origin(origin, fits[0].vintage, fits)
+                self.pieces[RECORD] += self.pools.record.as_rows(fits)
         return {name: _table(parts) for name, parts in self.pieces.items() if parts}
 
     def _add_origin(self, origin: str, vintage: str, fits: list[Fit]) -> None:
@@ -132,7 +136,7 @@ def joined(plan: Plan, shares: list[Tables]) -> Tables:
     tables = {}
     for name, unordered in concatenated(shares).items():
         table = unordered.sort_values(
-            ["model", "as_of"] if plan.fits[0].as_of else ["model"],
+            ["model", "as_of", "origin"] if plan.fits[0].as_of else ["model", "origin"],
             key=lambda column: column.map(order) if column.name == "model" else column,
             kind="stable",
             ignore_index=True,

@@ -48,6 +48,15 @@ class Outcomes:
         outcomes.dates = _fit_of_each_origin(part)
         return outcomes
 
+    @property
+    def units(self) -> dict[str, float]:
+        """Across variables, an energy score needs one unit for all: the sd in the first window."""
+        first = self.dates[min(self.dates)]
+        return {
+            name: self.historical_mean(name, first.origin, first.vintage)[1]
+            for name in self.plan.targets
+        }
+
     def _release(self, target: str) -> Integers:
         """The vintage that each period is scored against, or -1 if it is not out yet."""
         is_new = ~np.isin(list(self.columns), self.plan.scoring.carried.get(target, []))

@@ -12,7 +12,15 @@ from rollcast.evaluation.accuracy import (
     relative_scores,
     samples,
 )
-from rollcast.evaluation.collect import Reader, Tables, collect, concatenated, joined, with_as_of
+from rollcast.evaluation.collect import (
+    RECORD,
+    Reader,
+    Tables,
+    collect,
+    concatenated,
+    joined,
+    with_as_of,
+)
 from rollcast.evaluation.comparisons import compare
 from rollcast.evaluation.forecasts import LOSSES, QUANTILES
 from rollcast.evaluation.outcomes import Outcomes
@@ -26,12 +34,11 @@ IN_A_VARIABLES_UNIT |= {"loss_differences"}
 
 
 def evaluate(plan: Plan, outcomes: Outcomes, read: Reader) -> Tables:
-    return summarise(plan, outcomes, [collect(plan, outcomes, read, plan.origins)])
+    return summarise(plan, outcomes, joined(plan, [collect(plan, outcomes, read, plan.origins)]))
 
 
-def summarise(plan: Plan, outcomes: Outcomes, shares: list[Tables]) -> Tables:
-    """From what was collected of consecutive shares of the origins."""
-    tables = joined(plan, shares)
+def summarise(plan: Plan, outcomes: Outcomes, collected: Tables) -> Tables:
+    tables = {name: table for name, table in collected.items() if name != RECORD}
     # An imported file may lack horizons.
     forecasts = tables["forecasts"] = tables["forecasts"].dropna(subset="mean")
     tables |= concatenated([

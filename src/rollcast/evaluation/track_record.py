@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rollcast.arrays import Floats
 from rollcast.evaluation.outcomes import Outcomes
@@ -62,6 +64,20 @@ class TrackRecord:
                 track.losses[row] = crps(self._forecast(track.fits[row])[target], known[row])
             track.scored_against[row] = known[row]
         return np.where(is_out, track.losses[: len(known)], np.nan)
+
+    def as_rows(self, fits: list[Fit]) -> list[dict[str, Any]]:
+        """What `restore` needs of these fits, as rows of a table."""
+        return [
+            {"model": fit.model, "origin": fit.origin, "key": fit.key, "target": target}
+            | {"quantiles": quantiles.tobytes().hex()}
+            for fit in fits
+            if fit.model in self.judged
+            for target, quantiles in self.forecasts[fit.key].items()
+        ]
+
+    def restore(self, rows: pd.DataFrame) -> None:
+        for key, target, text in rows[["key", "target", "quantiles"]].itertuples(index=False):
+            self.forecasts.setdefault(key, {})[target] = np.frombuffer(bytes.fromhex(text))
 
     def _forecast(self, fit: Fit) -> OneStep:
         if fit.key not in self.forecasts:

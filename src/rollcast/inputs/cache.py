@@ -21,7 +21,6 @@ from rollcast.fingerprint import digest, module_source, source_path
 from rollcast.store.atomic import atomically
 from rollcast.user_cache import cache_folder
 
-SMALLEST = 20_000  # bytes: a smaller file is parsed about as quickly as it is looked up
 KEPT_DAYS = 30  # since an entry was last used
 LIBRARIES = ("babel", "chardet", "clevercsv", "pandas", "pyarrow", "python-calamine")
 DESCRIBED = ("codes", "unreadable", "other_names", "shape")
@@ -29,8 +28,6 @@ DESCRIBED = ("codes", "unreadable", "other_names", "shape")
 
 def parse_cached(content: bytes, suffix: str, reading: Reading) -> list[Panel]:
     """As `parse_panels`. A cache that is damaged or cannot be written only costs time."""
-    if len(content) < SMALLEST:
-        return parse_panels(content, suffix, reading)
     options = reading.model_dump(include=set(Reading.model_fields))
     year = date.today().year  # which settles the century of two-digit years
     key = digest([hashlib.sha256(content).hexdigest(), suffix, options, year, _reader_digest()])

@@ -11,6 +11,8 @@ from rollcast.arrays import Floats
 from rollcast.data.frequencies import periods_per_year
 from rollcast.models.gaps import Gap, find_gap
 
+NO_VALUES = pd.DataFrame()  # copying it is several times quicker than making another
+
 
 class Bounds(NamedTuple):
     """Of a series' published values, whatever its transform."""
@@ -27,18 +29,18 @@ class Window:
     data: pd.DataFrame
     targets: tuple[str, ...]  # the series to forecast
     # The ragged edge: the periods that follow `data`, as far as some series is already out.
-    edge: pd.DataFrame = field(default_factory=pd.DataFrame)
+    edge: pd.DataFrame = field(default_factory=NO_VALUES.copy)
     # For a model that `takes_months`: the indicators month by month, from the first month of
     # `data` to the last that is out. Of them, `data` and `edge` then hold only the targets.
-    monthly: pd.DataFrame = field(default_factory=pd.DataFrame)
+    monthly: pd.DataFrame = field(default_factory=NO_VALUES.copy)
     # The values behind `data` and `edge`, from a little earlier, and how each was transformed.
     # Without them, the data is taken to be as published.
-    published: pd.DataFrame = field(default_factory=pd.DataFrame)
+    published: pd.DataFrame = field(default_factory=NO_VALUES.copy)
     transforms: dict[str, str] = field(default_factory=dict)
-    monthly_published: pd.DataFrame = field(default_factory=pd.DataFrame)  # behind `monthly`
+    monthly_published: pd.DataFrame = field(default_factory=NO_VALUES.copy)  # behind `monthly`
     bounds: dict[str, Bounds] = field(default_factory=dict)  # of the series that have any
 
-    @property
+    @cached_property
     def y(self) -> Floats:
         """The one series that a univariate model sees."""
         return self.data[self.targets[0]].to_numpy()

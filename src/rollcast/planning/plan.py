@@ -240,6 +240,14 @@ class Plan:
         return found
 
     @cached_property
+    def fits_by_origin(self) -> dict[str, list[Fit]]:
+        """Oldest first."""
+        found: dict[str, list[Fit]] = {origin: [] for origin in self.origins}
+        for fit in self.fits:
+            found[fit.origin].append(fit)
+        return found
+
+    @cached_property
     def origins(self) -> list[str]:
         return sorted({fit.origin for fit in self.fits})
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,18 +111,21 @@ class Task(NamedTuple):
 
     def window(self) -> Window:
         raw = self._published()
-        data = self._transformed(raw).loc[self.first :]
-        months = self._published_months() if self.months else pd.DataFrame()
-        return Window(
-            data.iloc[: len(data) - self.edge],
+        data, span = self._transformed(raw), self._periods_between(self.first, self.last) + 1
+        end = len(data) - self.edge
+        window = Window(
+            data.iloc[end - span : end],
             tuple(self.recipe.targets),
-            edge=data.iloc[len(data) - self.edge :],
-            monthly=self._transformed(months).iloc[EARLIER_MONTHS:] if self.months else months,
-            monthly_published=months,
+            edge=data.iloc[end:],
             published=raw,
             transforms=dict(self.recipe.transforms),
             bounds={name: Bounds(**stated) for name, stated in self.recipe.bounds.items()},
         )
+        if not self.months:
+            return window
+        months = self._published_months()
+        monthly = self._transformed(months).iloc[EARLIER_MONTHS:]
+        return replace(window, monthly=monthly, monthly_published=months)
 
     def as_published(self) -> list[pd.DataFrame]:
         """By period; and then by month, if it has indicators."""
@@ -133,12 +136,12 @@ class Task(NamedTuple):
         values = np.full((rows, len(self.published)), np.nan)
         for column, series in enumerate(self.published.values()):
             values[-series.size :, column] = series
-        end = pd.Period(self.last, self.recipe.frequency) + self.edge
+        end = _period(self.last, self.recipe.frequency) + self.edge
         return pd.DataFrame(values, pd.period_range(end=end, periods=rows), list(self.published))
 
     def _published_months(self) -> pd.DataFrame:
-        first, last = (pd.Period(end, self.recipe.frequency) for end in (self.first, self.last))
-        rows = max(EARLIER_MONTHS + 3 * ((last - first).n + 1), *map(len, self.months.values()))
+        first, span = _period(self.first, "Q"), self._periods_between(self.first, self.last) + 1
+        rows = max(EARLIER_MONTHS + 3 * span, *map(len, self.months.values()))
         values = np.full((rows, len(self.months)), np.nan)
         for column, series in enumerate(self.months.values()):
             values[: series.size, column] = series
@@ -167,8 +170,14 @@ class Task(NamedTuple):
 
     def _short_of_origin(self) -> int:
         """Periods from the window's end to the origin. Negative if later ones were out."""
-        origin, last = (pd.Period(end, self.recipe.frequency) for end in (self.origin, self.last))
-        return int((origin - last).n)
+        return self._periods_between(self.last, self.origin)
+
+    def _periods_between(self, start: str, end: str) -> int:
+        frequency = self.recipe.frequency
+        return int(_period(end, frequency).ordinal - _period(start, frequency).ordinal)
+
+
+_period = cache(pd.Period)  # parsing one costs as much as a simple model's arithmetic
 
 
 def with_known(forecast: Forecast, known: Floats, earlier: int = 0) -> Forecast:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ class StoredFit:
     lineage: dict[str, Any]  # names at least the targets, and the first horizon
 
     def as_table(self) -> pa.Table:
-        chain, draw, variable, step = np.indices(self.forecast.value.shape, np.int32).reshape(4, -1)
+        chain, draw, variable, step = _indices(self.forecast.value.shape)
         dtype = _float_type(self.forecast)
         return pa.table({
             "chain": chain,
@@ -42,6 +43,11 @@ class StoredFit:
             "horizon": step + np.int32(self.lineage["first_horizon"]),
             **{name: getattr(self.forecast, name).astype(dtype).ravel() for name in MEASURES},
         })  # fmt: skip
+
+
+@lru_cache(maxsize=2)
+def _indices(shape: tuple[int, ...]) -> np.ndarray:
+    return np.indices(shape, np.int32).reshape(len(shape), -1)
 
 
 def _float_type(forecast: Forecast) -> type:
@@ -62,10 +68,10 @@ def _float_type(forecast: Forecast) -> type:
 def write_draws(path: Path, forecast: Forecast, lineage: dict[str, Any]) -> None:
     table, shape = StoredFit(forecast, lineage).as_table(), forecast.value.shape
     described = {"format": DRAW_FORMAT, "shape": shape, "warnings": forecast.warnings, **lineage}
-    traces = pd.DataFrame({name: trace.ravel() for name, trace in forecast.traces.items()})
+    traces = {name: trace.astype(np.float32).ravel() for name, trace in forecast.traces.items()}
     metadata = {
         _LINEAGE: json.dumps(described).encode(),
-        _TRACES: _embed(traces.astype(np.float32)),
+        _TRACES: _embed(traces),
         **{_TABLE + name.encode(): _embed(frame) for name, frame in forecast.tables.items()},
     }
     metadata[_DIGEST] = _contents_digest(table, metadata)
@@ -88,7 +94,7 @@ def write_draws(path: Path, forecast: Forecast, lineage: dict[str, Any]) -> None
 
 def read_draws(path: Path, key: str) -> StoredFit:
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(pa.BufferReader(path.read_bytes())) as file:
             table, stored = file.read(use_threads=False), file.metadata.metadata
         metadata = {name: text for name, text in stored.items() if name.startswith(b"rollcast.")}
         intact = metadata.pop(_DIGEST) == _contents_digest(table, metadata)
@@ -118,7 +124,7 @@ def read_draws(path: Path, key: str) -> StoredFit:
     return StoredFit(forecast, lineage)
 
 
-def _embed(frame: pd.DataFrame) -> bytes:
+def _embed(frame: pd.DataFrame | dict[str, np.ndarray]) -> bytes:
     """A small table as an Arrow stream, in base64 since Parquet's metadata is text."""
     table, sink = pa.table({str(name): frame[name] for name in frame}), pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)

@@ -1,5 +1,6 @@
 """A run's tables on disk."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
@@ -14,9 +15,23 @@ MAX_CSV_ROWS = 1_000_000  # about what a spreadsheet opens; a larger table is Pa
 def write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
     if len(table) <= MAX_CSV_ROWS:
         with atomically(folder / f"{name}.csv") as scratch:
-            as_text(table).to_csv(scratch, index=False, float_format=f"%.{_digits(table)}g")
+            _with_digits(as_text(table), _digits(table)).to_csv(scratch, index=False)
     with atomically(folder / f"{name}.parquet") as scratch:
         table.to_parquet(scratch, index=False, compression="zstd")
+
+
+def _with_digits(table: pd.DataFrame, digits: int) -> pd.DataFrame:
+    """As `to_csv` would format the numbers, in a third of its time."""
+    pattern = f"%.{digits}g"
+    columns = {
+        name: pd.Series(
+            ["" if math.isnan(x) else pattern % x for x in column.tolist()], table.index, object
+        )
+        if column.dtype.kind == "f"
+        else column
+        for name, column in table.items()
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def _digits(table: pd.DataFrame) -> int:
@@ -38,8 +53,10 @@ def read_tables(folder: Path) -> dict[str, pd.DataFrame]:
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
     """Put an apostrophe before any name that a spreadsheet would run as a formula."""
-    names = [name for name in table if pd.api.types.is_string_dtype(table[name])]
-    return table.assign(**{
-        name: table[name].mask(table[name].str.match(r"[-=+@\t\r]"), "'" + table[name])
-        for name in names
-    })  # fmt: skip
+    risky = {
+        name: is_risky
+        for name, column in table.items()
+        if pd.api.types.is_string_dtype(column)
+        and (is_risky := column.str.match(r"[-=+@\t\r]")).any()
+    }
+    return table.assign(**{n: table[n].mask(rows, "'" + table[n]) for n, rows in risky.items()})

@@ -51,8 +51,8 @@ def settings_of(block: type[BaseModel]) -> list[tuple[str, str, str]]:
         if name != "type" and not is_shared:
             default = "required" if field.is_required() else _typed(schemas[name].get("default"))
             choices = ", ".join(schemas[name].get("enum", []))
-            meaning = f"{field.description} One of {choices}." if choices else field.description
-            rows.append((name, default, str(meaning)))
+            meaning = schemas[name].get("description", "")
+            rows.append((name, default, f"{meaning} One of {choices}." if choices else meaning))
     return rows
 
 

@@ -32,7 +32,7 @@ from rollcast.workflow.failures import (
 from rollcast.workflow.progress import FitProgress, Kind
 from rollcast.workflow.site import Launch, Site
 from rollcast.workflow.state import SETTLED, StudyState
-from rollcast.workflow.workers import Job, Workers
+from rollcast.workflow.workers import Job, shared_workers
 
 # A share of scoring should outweigh the imports of the worker that takes it.
 FITS_A_SHARE = 100
@@ -61,7 +61,7 @@ class Engine:
         }
         self.console = Screen(markup=False, highlight=False, emoji=False)
         self.console.soft_wrap = not self.console.is_terminal  # a log's lines stay whole
-        self.workers = Workers()
+        self.workers = shared_workers()
         self.progress: FitProgress | None = None
         self.failures: dict[Path, str] = {}  # by log
 

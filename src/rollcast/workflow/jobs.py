@@ -3,7 +3,9 @@
 Each imports what it needs, since the process that hands them out needs none of that.
 """
 
+import gc
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rollcast.errors import InputError
@@ -11,7 +13,15 @@ from rollcast.planning.plan import Fit, Plan, ScenarioJob
 from rollcast.workflow.site import Site
 
 if TYPE_CHECKING:
-    from rollcast.evaluation.collect import Tables
+    from rollcast.evaluation.run import Share
+
+
+def load_code() -> None:
+    """What every run needs. Collecting garbage meanwhile, and among it later, would only cost."""
+    gc.disable()
+    import_module("rollcast.workflow.fitting")
+    gc.freeze()
+    gc.enable()
 
 
 def run_fit(site: Site, fit: Fit) -> None:
@@ -26,7 +36,7 @@ def settle(site: Site, skip_failed: bool) -> str:
     return settle_plan(site, skip_failed).key
 
 
-def score_share(site: Site, share: int, shares: int) -> "Tables":
+def score_share(site: Site, share: int, shares: int) -> "Share":
     from rollcast.evaluation.run import collect_share
     from rollcast.workflow.fitting import read_or_refit
 
@@ -34,7 +44,7 @@ def score_share(site: Site, share: int, shares: int) -> "Tables":
     return collect_share(site.study, plan, partial(read_or_refit, site, plan), share, shares)
 
 
-def write_scores(site: Site, shares: list["Tables"]) -> None:
+def write_scores(site: Site, shares: list["Share"]) -> None:
     from rollcast.evaluation.run import write_tables
 
     write_tables(site.study, _open(site).for_scoring(), shares, site.study / "runs" / site.run)

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from rollcast.planning.history import History
 from rollcast.planning.plan import Fit, Plan, ScenarioJob, plan_path
-from rollcast.store.manifest import FIGURE_LIST, MANIFEST, SCENARIO_CHECKS, SCORES, SUMMARY
+from rollcast.store.manifest import FIGURE_LIST, MANIFEST, REPORT, SCENARIO_CHECKS, SCORES, SUMMARY
 from rollcast.workflow.batches import Batches
 from rollcast.workflow.latest import link_latest
 from rollcast.workflow.site import Site
@@ -37,6 +37,13 @@ class StudyState:
         """Whether fitting may change the plan: a fit may be left out, or read its user's files."""
         models = self.plan.models
         return any(self.skip_failed or models[fit.model].own_code for fit in self.missing)
+
+    @property
+    def is_finished(self) -> bool:
+        outputs = (self.folder.parent / name for name in self.last_outputs())
+        has_page = (self.folder / self.plan.run_path / REPORT).exists()
+        is_made = has_page and all(path.exists() for path in outputs)
+        return is_made and not self.missing and not self.missing_scenarios
 
     def fit_outputs(self) -> list[str]:
         """Of the fits that are missing alone, so that a finished one costs Snakemake nothing."""

@@ -10,6 +10,8 @@ import time
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
 from queue import Empty, LifoQueue
 from typing import Any
 
@@ -29,6 +31,13 @@ class Workers:
         self._idle: LifoQueue[ProcessPoolExecutor] = LifoQueue()
         self._all: list[ProcessPoolExecutor] = []
         self.closed = False
+
+    def start(self, count: int, load: Job) -> None:
+        """Have that many, and let the new ones `load` their code while the caller goes on."""
+        while len(self._all) < count:
+            worker = self._new_worker()
+            worker.submit(load)
+            self._idle.put(worker)
 
     def call(self, function: Job, *arguments: Any) -> Any:
         try:
@@ -51,16 +60,29 @@ class Workers:
         try:
             worker = self._idle.get_nowait()
         except Empty:
-            worker = ProcessPoolExecutor(
-                1, initializer=_start, initargs=(os.getpid(),), env=ONE_THREAD
-            )
-            self._all.append(worker)
-        future = worker.submit(function, *arguments)
+            worker = self._new_worker()
+        future = worker.submit(_in_folder, Path.cwd(), function, arguments)
         if not isinstance(error := future.exception(), BrokenProcessPool):
             self._idle.put(worker)
         if error and not isinstance(error, Exception):  # it would end the job's thread unseen
             raise RuntimeError(f"it raised {error!r}") from error
         return future.result()
+
+    def _new_worker(self) -> ProcessPoolExecutor:
+        worker = ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=ONE_THREAD)
+        self._all.append(worker)
+        return worker
+
+
+@cache
+def shared_workers() -> Workers:
+    """This process's. The command starts them before Snakemake reads the rules that use them."""
+    return Workers()
+
+
+def _in_folder(folder: Path, function: Job, arguments: tuple[Any, ...]) -> Any:
+    os.chdir(folder)  # which Snakemake may have changed since the worker started
+    return function(*arguments)
 
 
 def _start(parent: int) -> None:
