@@ -53,7 +53,7 @@ def test_every_file_of_a_run_is_the_same_on_one_core_and_on_two(tmp_path):
     one, two = (api.load("s", tmp_path / cores / "results") for cores in "12")
     assert one.manifest == two.manifest and files(one.study) == files(two.study) != {}
     assert (
-        two.report.read_text().count("<figure>") + 1 == len(list(two.folder.glob("figures/*"))) > 9
+        two.report.read_text().count("<figure") + 1 == len(list(two.folder.glob("figures/*"))) > 9
     )
 
 

@@ -10,7 +10,7 @@ UNITS = {
     "level": "{own}",
     "diff": "change on the previous {period}, {own}",
     "diff2": "change in the {period}'s change, {own}",
-    "log": "natural log, {own}",
+    "log": "natural log of the level",
     "growth": "% on the previous {period}, log change",
     "growth_diff": "change in the {period}'s log growth, percentage points",
     "percent_diff": "change in the {period}'s growth, percentage points",

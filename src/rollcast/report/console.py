@@ -12,7 +12,8 @@ from rollcast.report.summary.outlook import Outlook
 from rollcast.report.tables import Column, Row, Table
 from rollcast.report.tables.accuracy import standings
 from rollcast.report.tables.forecasts import marked, mean_cell, quantile_cell
-from rollcast.report.words import ABSENT, MINUS, Text, plain, render, say
+from rollcast.report.words import ABSENT, MINUS, Name, Sentence, Text, plain, render, say
+from rollcast.scenarios.run import REFUSED
 
 WIDTH = 88
 MOST_VARIABLES, MOST_MODELS, MOST_PERIODS = 6, 10, 6
@@ -36,9 +37,17 @@ def console_text(summary: Summary) -> str:
             console.print("", _grid(_main_scores(table, summary.plan.data_kind)))
     if (more := len(summary.variables) - MOST_VARIABLES) > 0:
         console.print(f"\nThe report has {more} more variables.")
-    for sentence in summary.flags:
+    for sentence in [*_refusals(summary), *summary.flags]:
         console.print(f"\n{plain(sentence)}", soft_wrap=True)
     return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines()).translate(_ASCII)
+
+
+def _refusals(summary: Summary) -> list[Sentence]:
+    return [
+        say("Scenario {} was refused for {}: {}", Name(c.scenario), Name(c.model), c.reason)
+        for c in summary.checks
+        if c.status == REFUSED
+    ]
 
 
 def _forecast(variable: Variable, outlook: Outlook) -> Table:
@@ -48,6 +57,9 @@ def _forecast(variable: Variable, outlook: Outlook) -> Table:
         Row("90% band, from", [quantile_cell(point, "q05", digits) for point in points]),
         Row("to", [quantile_cell(point, "q95", digits) for point in points]),
     ]
+    for name, under in outlook.scenarios.items():
+        cells = [mean_cell(point, digits) for point in under[:MOST_PERIODS]]
+        rows.append(Row(f"scenario {name}", cells))
     columns = [Column(point.target, "published" if point.known else "") for point in points]
     return Table("", "", plain(say("By {}", marked(outlook))), columns, rows)
 

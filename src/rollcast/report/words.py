@@ -13,7 +13,7 @@ MINUS = "\N{MINUS SIGN}"
 
 
 class Name(str):
-    """A model's label. Each format sets it apart, so that `mean` does not read as a word."""
+    """A model's or a scenario's. Each format sets it apart, so `mean` does not read as a word."""
 
 
 class Sentence(NamedTuple):
@@ -60,11 +60,13 @@ class Digits(NamedTuple):
     """How a set of numbers is written, so that differences of about `spread` show."""
 
     spread: float = 1
-    decimals: int = 2  # at a spread of 0.1 to 10
+    decimals: int = 2  # at a spread of about 1
 
     @property
     def places(self) -> int:
-        return max(0, self.decimals - (self.spread >= 10) - (self.spread >= 100))
+        if self.spread < 0.3:
+            return max(self.decimals, 3)
+        return max(0, self.decimals - (self.spread >= 20) - (self.spread >= 200))
 
     def text(self, value: float, signed: bool = False) -> str:
         if math.isnan(value):
@@ -78,7 +80,7 @@ class Digits(NamedTuple):
     def spreadsheet_format(self) -> str:
         if not 0.1 <= self.spread < 1e9:
             return "General"
-        return "#,##0" if self.spread >= 100 else f"0.{'0' * max(self.places, 1)}"
+        return f"0.{'0' * self.places}" if self.places else "#,##0"
 
 
 def per_cent(share: float) -> str:

@@ -51,7 +51,7 @@ def settings_of(block: type[BaseModel]) -> list[tuple[str, str, str]]:
         if name != "type" and not is_shared:
             default = "required" if field.is_required() else _typed(schemas[name].get("default"))
             choices = ", ".join(schemas[name].get("enum", []))
-            meaning = schemas[name].get("description", "")
+            meaning = " ".join(schemas[name].get("description", "").split())
             rows.append((name, default, f"{meaning} One of {choices}." if choices else meaning))
     return rows
 

@@ -41,19 +41,23 @@ AnyModel = Annotated[
 
 class Series(Settings):
     transform: str
-    """What is modelled: level, growth and so on, or fred for the file's own code."""
+    """How the published values are transformed before they are modelled, such as level, growth or
+    annualised. `fred` takes the file's own code."""
     aggregate: Literal["mean", "last", "sum"] = "mean"
-    """How finer data is brought to data.frequency: last suits a stock, and sum a flow."""
+    """How values of a finer frequency are combined into one period. Use last for a stock, and sum
+    for a flow."""
     label: str | None = Field(None, min_length=1, max_length=80)
     """What reports call the series, such as Real GDP. By default, its name in the data."""
     unit: str | None = Field(None, min_length=1, max_length=60)
     """The unit that the series is published in, such as % of the labour force, for reports."""
     floor: float | None = None
-    """The lowest value that it can be published at, such as a policy rate's lower bound."""
+    """The lowest value that the series can take as published, such as a policy rate's lower bound.
+    No forecast goes under it."""
     ceiling: float | None = None
-    """The highest value that it can be published at."""
+    """The highest value that the series can take as published. No forecast goes over it."""
     delay: int | None = Field(None, ge=0, le=120)
-    """On revised data, how many of its own periods pass before a value is published."""
+    """How many of the series' own periods pass before a value is published. Set it on revised data,
+    so that a backtest does not see values too early."""
 
     @model_validator(mode="after")
     def _floor_is_under_ceiling(self) -> Self:
@@ -71,35 +75,42 @@ AnySeries = Annotated[Series, BeforeValidator(_as_series, json_schema_input_type
 
 class Data(Reading):
     path: Names = []
-    """A file or several to join, each relative to the study file or an http(s) address."""
+    """The data file, or a list of files to join. Each is a path from the study file's folder, or an
+    http(s) address."""
     fred: Names = []
-    """FRED series to download."""
+    """The codes of series to download from FRED, such as GDPC1."""
     fred_qd: Month | None = None
     """The vintage of FRED-QD to download, such as 2026-02."""
     fred_md: Month | None = None
-    """The vintage of FRED-MD to download."""
+    """The vintage of FRED-MD to download, such as 2026-02."""
     sample: Literal["macrodata"] | None = None
-    """US quarterly data to 2009Q3, which needs no download."""
+    """Set it to macrodata for built-in US quarterly data to 2009Q3, which needs no download."""
     vintages: Names = []
-    """For a real-time study: files with a column a vintage, or folders or zip archives of files."""
+    """The data as it was published at each date, for a real-time study. Give files with a column
+    for each vintage, or folders or zip archives with a file for each."""
     reading: dict[str, Reading] = {}
-    """For a path that needs settings of its own, such as sheet or periods_in: those settings."""
+    """Settings for reading one file, such as `sheet` or `periods_in`, under that file's path. Use
+    it when files need different ones."""
     series: Annotated[dict[str, AnySeries], Field(min_length=1)] | Literal["complete"]
-    """Each series with its transform or its settings; or complete, for all that have no gaps."""
+    """The series to use, each with its transform or its settings. `complete` takes every series of
+    a FRED-QD or FRED-MD file that has no gaps."""
     exclude: Names = []
-    """Series that complete should leave out."""
+    """The series to leave out of `series: complete`."""
     start: Period | None = None
-    """The first observation after the transforms. By default, the first that all series have."""
+    """The first period that models are trained on. By default, the first that all the transformed
+    series have."""
     end: Period | None = None
-    """The last observation. By default, the file's last."""
+    """The last period of data to use. By default, the file's last."""
     recessions: str | None = None
-    """A file or address with one series that is 1 in recessions."""
+    """A file or address with one series that is 1 in recessions and 0 otherwise. Figures shade
+    them, and a sub-sample can select them."""
     publication_lag: int = Field(1, ge=0, le=24)
-    """In real time, an origin uses a vintage from this many periods later."""
+    """In a real-time study, how many periods after an origin its vintage was published."""
     release: Annotated[int, Field(ge=1)] | Literal["latest"] = 1
-    """In real time, the release that a forecast is scored against: 1 is the first."""
+    """In a real-time study, which release of an outcome a forecast is scored against: 1 for the
+    first, 2 for the second, or latest."""
     aliases: dict[str, Names] = {}
-    """In real time, each renamed series and its other names."""
+    """In a real-time study, the other names that a series has had in past vintages."""
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
@@ -133,27 +144,31 @@ MonthsAfter = Annotated[
 
 class Origins(Settings):
     first: Period
-    """An origin is the last period that a fit is trained on."""
+    """The first origin, such as 2000Q1. An origin is the last period that a fit is trained on."""
     last: Period | None = None
     """The last origin. By default, the last period that all targets have."""
     every: int = Field(1, ge=1)
-    """Score only every nth origin, as a pilot. The current forecast is still from the last."""
+    """The step between origins. Raise it for a quick pilot: the current forecast is still from the
+    last origin."""
     as_of: MonthsAfter = []
-    """Forecast again with what was public at the end of each of these months after the origin."""
+    """Months after each origin, such as [1, 2, 3]. Each gets a forecast from what was public at its
+    end, which shows how a nowcast improves."""
 
 
 class Quantity(Settings):
     series: str
-    """The target that it is computed from."""
+    """The target that the quantity is computed from."""
     transform: str
-    """Any transform, or cumulative for the change since the origin."""
+    """The transform of that target's published values, such as annualised_compound or yoy_percent.
+    `cumulative` gives the change since the origin."""
 
 
 class Threshold(Settings):
     above: float | None = None
-    """Report the chance of a value over this. With below, the chance of one between the two."""
+    """Report the chance of a value over this one. With `below` too, report the chance of a value
+    between the two."""
     below: float | None = None
-    """Report the chance of a value under this."""
+    """Report the chance of a value under this one."""
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:
@@ -194,11 +209,12 @@ Scenario = dict[str, dict[Period, ValueOrRange]]  # by series or quantity
 
 class Subsample(Settings):
     first: Period | None = None
-    """The first period forecast."""
+    """Score only the forecasts of this period and later ones."""
     last: Period | None = None
-    """The last period forecast."""
+    """Score only the forecasts of this period and earlier ones."""
     recessions: bool | None = None
-    """true for periods in recession alone, false for the others."""
+    """Set it to true to score only periods in recession, or false for only the others. It needs
+    `data.recessions`."""
 
 
 class Pool(Settings):
@@ -216,38 +232,46 @@ class Pool(Settings):
 
 class Study(Settings):
     name: Name
-    """The study's folder among the results."""
+    """The study's name, which is also that of its folder among the results."""
     data: Data
     """Where the series come from, and how they are transformed."""
     targets: Names = []
     """The series that are forecast and scored. By default, all of them."""
     origins: Origins
-    """The periods that forecasts are made from."""
+    """The periods that forecasts are made from. The last gives the current forecast."""
     horizons: int = Field(4, ge=1, le=240)
-    """Periods ahead to forecast."""
+    """How many periods ahead each forecast goes."""
     window: Annotated[int, Field(ge=1)] | Literal["expanding"] = "expanding"
-    """Train on everything from data.start, or on this many periods."""
+    """How many periods each fit is trained on. `expanding` takes everything from `data.start` to
+    the origin."""
     seed: int = Field(1, ge=0)
-    """With the origin and the series, it fixes every random number."""
+    """The seed of every random number. Change it to see how much a result depends on simulation."""
     models: dict[Name, AnyModel] = Field(min_length=1)
-    """Each model's label, with its type and settings."""
+    """The models to compare, each under a label of your choice, with its type and settings."""
     baseline: Names = []
-    """The model that scores are relative to, or a list of several. By default, the first."""
+    """The label of the model that the others are measured against, or a list of several. By
+    default, the first model."""
     nested: Names | None = None
-    """Models that nest the baseline, for Clark-West tests. By default, those that nest a mean."""
+    """The models that contain the baseline as a special case, and so get Clark and West's test. By
+    default, if the baseline is a mean, those that contain a mean."""
     pools: dict[Name, Pool] = {}
-    """Combinations of the models, by label. They need no fit, like the next four."""
+    """Combinations of the models' forecasts, each under a label. Adding one refits nothing."""
     quantities: dict[str, Quantity] = {}
-    """Further quantities to score, by name, from the targets' paths."""
+    """Other measures of the targets to forecast and score, such as year-on-year growth, each under
+    the name that reports give it. Adding one refits nothing."""
     subsamples: dict[Name, Subsample] = {}
-    """Periods to score on their own, by name."""
+    """Spans of time to score on their own, such as the years before 2020, each under a name."""
     thresholds: dict[str, Thresholds] = {}
-    """For a target or quantity, ranges whose chances are reported. A bare number means above it."""
+    """For a target or a quantity, a threshold or a list of them, whose chances the current forecast
+    reports. A bare number means above that number."""
     scenarios: dict[Name, Scenario] = {}
-    """By name, series or quantity, and period: a value or a range that each VAR is to assume."""
+    """Assumptions for the VARs to forecast under, each under a name. A scenario gives a series or a
+    quantity, and for some of its periods a value or a range."""
     figures: Names | None = None
-    """The targets and quantities that get figures and LaTeX tables. By default, the first 6."""
+    """The targets and quantities that get every figure, as files too, and LaTeX tables. By default,
+    the first 6. The others have only a fan chart."""
     figure_formats: FigureFormats = []
     """Formats to write each figure in besides SVG: png, pdf or both. They add some seconds."""
     keep_fits: Names = []
-    """Runs whose fits stand although code or libraries have changed. `plan` names them."""
+    """Earlier runs whose fits are to be kept although rollcast or a library has been upgraded.
+    `rollcast plan` prints the line to add."""

@@ -104,7 +104,7 @@ def regimes(summary: Summary, variable: Variable) -> Iterator[Chart]:
         first = rows[(rows["kind"] == "smoothed") & (rows["origin"] == plan.origins[0])]
         then = rows[(rows["kind"] == "filtered") & (rows["origin"] == rows["period"])]
         parts = [(when(plan, part["period"]), 100 * part["low_regime"]) for part in (first, then)]
-        x, y = time_axis(plan, np.append(parts[0][0], parts[1][0]), 8), value_axis([[0, 100]])
+        x, y = time_axis(plan, np.append(parts[0][0], parts[1][0])), value_axis([[0, 100]])
         shapes = [*recessions(plan, x, y), line(*parts[0], GREY), line(*parts[1], BLUE)]
         panels.append(Panel(model, x, y, shapes))
     if panels:
@@ -113,7 +113,9 @@ def regimes(summary: Summary, variable: Variable) -> Iterator[Chart]:
             Key("as seen at the time", BLUE),
         ]
         title = f"{variable.label}: the chance of being in the lowest regime"
-        yield Chart("regimes", title, "%", panels, keys + recession_key(plan), height=150)
+        yield Chart(
+            "regimes", title, "%", panels, keys + recession_key(plan), columns=2, height=130
+        )
 
 
 def pool_weights(summary: Summary, variable: Variable) -> Iterator[Chart]:
@@ -170,10 +172,10 @@ def _heat_maps(
     for model, table in maps.items():
         table = table.iloc[:, :: -math.ceil(table.shape[1] / MOST_COLUMNS)].iloc[:, ::-1]
         (height, width), shades = table.shape, np.round(SHADES * table.to_numpy(float) / top)
-        shapes = []
+        half, shapes = 0.5 - width / 500, []  # a gap between cells
         for shade in range(1, SHADES + 1):
             row, column = np.nonzero(shades == shade)
-            sides, ends = (column - 0.5, column + 0.5), (-row - 0.46, -row + 0.46)
+            sides, ends = (column - half, column + half), (-row - 0.46, -row + 0.46)
             shapes.append(boxes(sides, ends, BLUE, shade / SHADES))
         step = math.ceil(width / (16 // (1 + len(str(table.columns[-1])))))
         ticks = [(at, str(table.columns[at])) for at in range(step // 2, width, step)]

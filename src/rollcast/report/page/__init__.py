@@ -26,6 +26,7 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"words": _words, "plot": _plot, "swatch": _swatch, "bars": _bars}
+    environment.filters["thumbnail"] = _thumbnail
     environment.globals |= {"margins": margins, "columns_on_a_phone": COLUMNS_ON_A_PHONE}
     return environment
 
@@ -39,6 +40,11 @@ def _words(text: Text) -> Markup:
 
 def _plot(panel: Panel, chart: Chart) -> Markup:
     return Markup(fluid_svg(draw_panel(panel), chart.height))
+
+
+def _thumbnail(panel: Panel) -> Markup:
+    bare = panel._replace(has_grid=False)
+    return Markup(fluid_svg(draw_panel(bare)._replace(labels=[]), 38))
 
 
 def _swatch(key: Key) -> Markup:

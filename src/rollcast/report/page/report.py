@@ -9,7 +9,7 @@ from rollcast.report.charts.axes import MOST_LINES
 from rollcast.report.figures import Figure
 from rollcast.report.page import templates
 from rollcast.report.summary import Summary
-from rollcast.report.tables import accuracy, forecasts, models
+from rollcast.report.tables import accuracy, forecasts, models, scenarios
 from rollcast.report.words import Name, ahead
 from rollcast.store.manifest import BLANK
 
@@ -32,10 +32,12 @@ def render_report(summary: Summary, figures: Sequence[Figure]) -> str:
             horizons={h: ahead(h, plan.frequency) for h in range(1, plan.horizons + 1)},
             Name=Name,
             most_lines=MOST_LINES,
+            fans={f.variable: f.chart.panels[0] for f in figures if f.section == "outlook"},
             most_cards=MOST_CARDS,
             histograms=accuracy.pit_histograms(summary),
             forecasts=forecasts,
             accuracy=accuracy,
             models=models,
+            scenarios=scenarios,
         )
     )

@@ -11,13 +11,15 @@ from rollcast.planning.plan import WHOLE, Plan
 from rollcast.report.summary.record import LEVEL, Board, Standings
 from rollcast.report.words import Digits, Name, Sentence, ahead, names, p_value, per_cent, say
 
+MOST_NAMED = 3  # rivals
+
 
 class Sureness(Enum):
     CLEAR = "Clearly the best"
     AHEAD = "Beats the baseline"
     LUCK = "Could be luck"
-    UNBEATEN = "No gain on the baseline"
-    NO_SKILL = "No sign of skill"
+    UNBEATEN = "Not clearly the best"
+    NO_SKILL = "Trust none"
     TOO_FEW = "Too few forecasts to tell"
     UNTESTED = "Not compared"
 
@@ -51,7 +53,8 @@ def verdict(plan: Plan, board: Board) -> Verdict:
     naive = main.average("naive_crps", best)
     if not plan.historical_means and naive > 0 and board.densities:
         if (gain := 1 - main.average("crps", best) / naive) > 0:
-            reasons.append(say("It beat a plain historical mean by {}.", f"{gain:.1%}"))
+            beats = "{} beat a plain historical mean by {}."
+            reasons.append(say(beats, Name(best), f"{gain:.1%}"))
         else:
             rivals = "forecast with bands" if points else "model"
             headline = say("A plain historical mean beats every {}", rivals)
@@ -126,12 +129,13 @@ def _confidence(plan: Plan, standings: Standings, has_points: bool) -> Iterator[
     kept = standings.could_be_best
     if baseline in standings.results and baseline not in kept:
         p = standings.results[baseline].mcs_p
-        strength = "That is unlikely to be luck" if p < LEVEL / 2 else "That is some sign of skill"
+        strength = "That is unlikely to be luck" if p < LEVEL / 2 else "That may be more than luck"
         yield say("{} (p {}).", strength, "< 0.01" if p < 0.005 else f"= {p_value(p)}")
-    elif baseline in kept and baseline != best.model:
-        yield say("The data do not rule out that the baseline is as good.")
-    if rivals := [model for model in kept if model not in (best.model, baseline)]:
-        yield say("{} could be as good.", names(rivals, 3))
+    if len(rivals := [model for model in kept if model != best.model]) > MOST_NAMED:
+        among = ", the baseline among them" if baseline in rivals else ""
+        yield say("{} other models could be as good{}.", str(len(rivals)), among)
+    elif rivals:
+        yield say("{} could be as good.", names(rivals))
     elif len(kept) == 1 and not has_points:
         yield say("Every other model is ruled out.")
     for caveat in best.caveats:

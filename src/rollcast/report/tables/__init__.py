@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from rollcast.report.words import Digits, Text, p_value, per_cent, plain
+from rollcast.report.charts import Panel
+from rollcast.report.words import Digits, Text, p_value, per_cent, plain, render
 
 
 class Cell(NamedTuple):
@@ -18,6 +19,7 @@ class Cell(NamedTuple):
     small: str = ""  # after the text, such as its Monte Carlo error
     style: Literal["", "words", "known", "noise"] = ""
     bars: Sequence[int] = ()  # a tiny histogram, in place of text
+    picture: Panel | None = None  # or a tiny chart
 
 
 class Column(NamedTuple):
@@ -44,6 +46,10 @@ class Table:
     rows: Sequence[Row]
     notes: Sequence[Text] = field(default_factory=list)
 
+    @property
+    def longest_label(self) -> int:
+        return max((len(render(row.label, str)) for row in self.rows), default=0)
+
 
 def number(value: float, digits: Digits, signed: bool = False) -> Cell:
     return Cell(value, digits.text(value, signed), digits.spreadsheet_format)
@@ -62,7 +68,7 @@ def significance(p: float) -> Cell:
 
 
 def whole(value: float) -> Cell:
-    return number(value, Digits(100))
+    return number(value, Digits(decimals=0))
 
 
 def words(text: Text) -> Cell:

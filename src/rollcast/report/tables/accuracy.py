@@ -180,6 +180,8 @@ def by_setting(summary: Summary, variable: Variable, board: Board) -> Table | No
                 by_value.setdefault(value, []).append(result.mean)
     digits, rows = score_digits(board), []
     for (kind, name), by_value in errors.items():
+        if max(map(len, by_value.values())) == 1:  # the standings say as much
+            continue
         for value, each in by_value.items():
             cells = [number(error, digits) for error in np.quantile(each, [0, 0.5, 1])]
             rows.append(Row(f"{kind}: {name} = {value}", [whole(len(each)), *cells]))

@@ -1,7 +1,7 @@
 """The tables of a brief. The page takes the first few periods, and the workbook all."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -23,15 +23,13 @@ from rollcast.report.tables import (
 )
 from rollcast.report.tables.accuracy import NO_RESULT, score_digits
 from rollcast.report.tables.forecasts import (
-    NO_EXPERIMENT,
     known_notes,
     mean_cell,
     quantile_cell,
-    scenario_notes,
-    scenario_rows,
     year_digits,
     year_unit,
 )
+from rollcast.report.tables.scenarios import scenario_notes, scenario_rows
 from rollcast.report.words import Digits, Name, Text, ahead, listed, say
 
 PAST_PERIODS = 4
@@ -173,22 +171,19 @@ def scenarios(round_: Round, periods: Sequence[str], in_full: bool = False) -> T
     subtitle = "Mean forecasts, each in the unit above"
     if not in_full:
         subtitle += ". In brackets, the difference from the same model's plain forecast"
-    notes = [*scenario_notes(round_.summary, shown), NO_EXPERIMENT]
+    notes = list(scenario_notes(round_.summary, shown))
     return Table("Scenarios", subtitle, "", list(map(Column, periods)), rows, notes)
 
 
-def _scenario_rows(entry: Entry, name: str, periods: Sequence[str], in_full: bool) -> Iterator[Row]:
-    mean, difference, low, high = scenario_rows(entry.variable, entry.outlook, name, periods)
-    label = say("{}: {}, by {}", name, entry.variable.label, Name(entry.outlook.model))
-    is_flagged = bool(entry.outlook.flag)
+def _scenario_rows(entry: Entry, name: str, periods: Sequence[str], in_full: bool) -> list[Row]:
+    label = say("{}: {}, by {}", Name(name), entry.variable.label, Name(entry.outlook.model))
+    mean, *differences = scenario_rows(entry.variable, entry.outlook, name, periods, label)
     if in_full:
-        yield Row(label, mean, entry.variable.unit, "main", is_flagged=is_flagged)
-        yield Row("less the plain forecast", difference, style="minor")
-        yield from (Row("its 90% band, from", low, style="minor"), Row("to", high, style="minor"))
-    else:
-        pairs = zip(mean, difference, strict=True)
-        cells = [cell._replace(small=f"({gap.text})") for cell, gap in pairs]
-        yield Row(label, cells, is_flagged=is_flagged)
+        return [mean._replace(detail=entry.variable.unit), *differences]
+    pairs = zip(mean.cells, differences[0].cells, strict=True)
+    return [
+        mean._replace(cells=[cell._replace(small=f"({by.text})") for cell, by in pairs], style="")
+    ]
 
 
 def record(round_: Round) -> Table:

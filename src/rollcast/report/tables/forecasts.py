@@ -1,12 +1,13 @@
 """Tables of the current forecast."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from rollcast.data.frequencies import PER_YEAR
 from rollcast.evaluation.outlook import GROWTH, LEVEL, TWO_FALLS
 from rollcast.planning.plan import Plan
 from rollcast.planning.units import PERIOD_NAMES, published_unit
+from rollcast.report.charts import Panel
 from rollcast.report.summary import Summary, Variable
 from rollcast.report.summary.outlook import Outlook, Point, Year
 from rollcast.report.tables import (
@@ -16,7 +17,6 @@ from rollcast.report.tables import (
     Table,
     number,
     share,
-    whole,
     without_empty_columns,
     words,
 )
@@ -24,10 +24,6 @@ from rollcast.report.words import ABSENT, Digits, Name, Text, ahead, say
 
 MOST_PERIODS, MOST_MODELS = 12, 50  # across a table, and down it
 KNOWN_NOTE = "An underlined value is already published, and so is no forecast."
-NO_EXPERIMENT = (
-    "A scenario keeps the model's paths that agree with it. It shows what usually goes with such "
-    "values, not what they would cause."
-)
 
 
 def some_periods(periods: Sequence[str], most: int = MOST_PERIODS) -> list[str]:
@@ -53,17 +49,22 @@ def quantile_cell(point: Point, field: str, digits: Digits) -> Cell:
     return number(math.nan if point.known else getattr(point, field), digits)
 
 
-def glance(summary: Summary, most: int) -> Table:
+def glance(summary: Summary, fans: Mapping[str, Panel], most: int = 3) -> Table:
     """Every variable's leading forecast of the first few periods, and the verdict."""
     periods, rows = summary.periods[:most], []
     for variable in summary.variables:
         if lead := variable.lead:
             cells = [mean_cell(lead.at(period), variable.digits) for period in periods]
+            cells.append(Cell(picture=fans[variable.name]))
             verdict = variable.verdicts[summary.view]
             cells.append(words(say("{}. {}.", verdict.headline, verdict.sureness.value)))
             detail = say("{}; by {}", variable.unit, Name(lead.model))
             rows.append(Row(variable.label, cells, detail, is_flagged=bool(lead.flag)))
-    columns = [*map(Column, periods), Column("Which model to trust", style="words")]
+    columns = [
+        *map(Column, periods),
+        Column("Data and fan"),
+        Column("Which model to trust", style="words"),
+    ]
     subtitle = "Mean forecasts. Verdicts are over all horizons and the whole sample"
     return Table("At a glance", subtitle, "", columns, rows, known_notes(rows))
 
@@ -179,75 +180,11 @@ def one_period(summary: Summary, variable: Variable, horizon: int) -> Table:
         if point := outlook.at(target):
             odds = {c.event: c.at_horizon for c in outlook.chances if c.horizon == horizon}
             cells = [mean_cell(point, digits)]
-            cells += [quantile_cell(point, field, digits) for field in ("median", "q05", "q95")]
+            cells += [quantile_cell(point, field, digits) for field in ("q05", "q95")]
             rows.append(_model_row(outlook, cells + [share(odds.get(e, math.nan)) for e in events]))
-    columns = [Column("Forecast", "mean"), Column("Median")]
+    columns = [Column("Forecast", "mean")]
     columns += [Column("90% band", "from", "apart"), Column("90% band", "to")]
     columns += [Column("Chance", _event_name(plan, event).lower(), "apart") for event in events]
     title = f"{variable.label} in {target}, {ahead(horizon, plan.frequency)}"
     table = Table(title, variable.unit, "Model", columns, rows, known_notes(rows))
     return without_empty_columns(table)
-
-
-def scenario_rows(
-    variable: Variable, outlook: Outlook, name: str, periods: Sequence[str]
-) -> tuple[list[Cell], ...]:
-    """The forecast under it, its difference from the plain one, and that difference's band."""
-    points = {point.target: point for point in outlook.scenarios[name]}
-    each, digits = [points.get(period) for period in periods], variable.digits
-    differences = (
-        [number(getattr(point, field) if point else math.nan, digits, True) for point in each]
-        for field in ("difference", "difference_q05", "difference_q95")
-    )
-    return [mean_cell(point, digits) for point in each], *differences
-
-
-def scenarios(summary: Summary, variable: Variable) -> Table | None:
-    periods, rows = some_periods(summary.periods), []
-    for name in summary.scenarios:
-        if outlook := variable.taking(name):
-            mean, difference, low, high = scenario_rows(variable, outlook, name, periods)
-            by = say("by {}", Name(outlook.model))
-            rows += [
-                Row(name, mean, by, "main", is_flagged=bool(outlook.flag)),
-                Row("less the plain forecast", difference, style="minor"),
-                Row("its 90% band, from", low, style="minor"),
-                Row("to", high, style="minor"),
-            ]
-    title, columns = f"{variable.label}: mean forecasts under scenarios", list(map(Column, periods))
-    return (
-        Table(title, variable.unit, "Scenario", columns, rows, known_notes(rows)) if rows else None
-    )
-
-
-def scenario_notes(summary: Summary, shown: Mapping[str, str]) -> Iterator[Text]:
-    """What each assumes, and how likely that is by the model that `shown` gives for it."""
-    for name in summary.scenarios:
-        checks = {check.model: check for check in summary.checks if check.scenario == name}
-        if name not in shown:
-            yield say("Scenario {} has no forecast here: the report says why.", name)
-        elif not math.isnan(chance := checks[shown[name]].tail_probability):
-            odds = _tail(chance).text
-            yield say(
-                "{} gives values as extreme as those of {} a chance of {}.",
-                Name(shown[name]),
-                name,
-                odds,
-            )
-
-
-def scenario_checks(summary: Summary) -> Table | None:
-    rows = []
-    for check in summary.checks:
-        outcome = check.status.capitalize() + (f": {check.reason}" if check.reason else "")
-        cells = [_tail(check.tail_probability), whole(check.effective_paths), words(outcome)]
-        rows.append(Row(say("{}, by {}", check.scenario, Name(check.model)), cells))
-    columns = [Column("Chance", "of values so extreme"), Column("Effective paths")]
-    columns.append(Column("Outcome", style="words"))
-    title = "How likely each scenario is, and which models could take it"
-    table = Table(title, "", "Scenario", columns, rows, [NO_EXPERIMENT])
-    return without_empty_columns(table) if rows else None
-
-
-def _tail(chance: float) -> Cell:
-    return share(chance)._replace(text="<1%") if chance < 0.005 else share(chance)
