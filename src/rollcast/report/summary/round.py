@@ -53,6 +53,12 @@ class Round:
     model: str | None  # if one was asked for
     notes: list[Sentence]
 
+    @property
+    def only_model(self) -> str | None:
+        """That of every variable, if they have the same."""
+        first, *others = {entry.outlook.model for entry in self.entries}
+        return None if others else first
+
     def under(self, scenario: str, entry: Entry) -> Outlook | None:
         """The forecast that shows a scenario: the entry's own model's, if it could take it."""
         if scenario in entry.outlook.scenarios:

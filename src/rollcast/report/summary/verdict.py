@@ -16,6 +16,7 @@ MOST_NAMED = 3  # rivals
 
 class Sureness(Enum):
     CLEAR = "Clearly the best"
+    LIKELY = "Probably the best"
     AHEAD = "Beats the baseline"
     LUCK = "Could be luck"
     UNBEATEN = "Not clearly the best"
@@ -66,6 +67,7 @@ def verdict(plan: Plan, board: Board) -> Verdict:
 
 _HEADLINES = {
     Sureness.CLEAR: "Trust {}",
+    Sureness.LIKELY: "Trust {}",
     Sureness.AHEAD: "Trust {} most",
     Sureness.LUCK: "{} has the best record",
     Sureness.UNBEATEN: "No model beats {}",
@@ -81,7 +83,9 @@ def _sureness(plan: Plan, standings: Standings, has_points: bool) -> Sureness:
     if not standings.is_conclusive:
         return Sureness.TOO_FEW
     if len(kept) == 1 and not has_points:
-        return Sureness.CLEAR
+        _, *rivals = standings.results.values()
+        is_clear = all(rival.mcs_p < LEVEL / 2 for rival in rivals)
+        return Sureness.CLEAR if is_clear else Sureness.LIKELY
     if standings.best.model == baseline:
         return Sureness.UNBEATEN
     is_beaten = baseline in standings.results and baseline not in kept
@@ -129,7 +133,7 @@ def _confidence(plan: Plan, standings: Standings, has_points: bool) -> Iterator[
     kept = standings.could_be_best
     if baseline in standings.results and baseline not in kept:
         p = standings.results[baseline].mcs_p
-        strength = "That is unlikely to be luck" if p < LEVEL / 2 else "That may be more than luck"
+        strength = "That is unlikely to be luck" if p < LEVEL / 2 else "That is probably more than luck"
         yield say("{} (p {}).", strength, "< 0.01" if p < 0.005 else f"= {p_value(p)}")
     if len(rivals := [model for model in kept if model != best.model]) > MOST_NAMED:
         among = ", the baseline among them" if baseline in rivals else ""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from rollcast.data.frequencies import PER_YEAR
+from rollcast.evaluation.outlook import GROWTH
 from rollcast.planning.units import label_of
 from rollcast.report.summary.outlook import Year
 from rollcast.report.summary.round import Cause, Entry, Round
@@ -38,8 +39,13 @@ QUANTILES = {"q05": "5%", "q25": "25%", "median": "Median", "q75": "75%", "q95":
 BLANK = Cell()
 
 
-def _row(entry: Entry, cells: Sequence[Cell]) -> Row:
-    detail = say("{}; by {}", entry.variable.unit, Name(entry.outlook.model))
+def _by(round_: Round, text: Text, model: str) -> Text:
+    """With its model, unless that is the one that the first table's title names."""
+    return text if model == round_.only_model else say("{}, by {}", text, Name(model))
+
+
+def _row(round_: Round, entry: Entry, cells: Sequence[Cell]) -> Row:
+    detail = _by(round_, entry.variable.unit, entry.outlook.model)
     return Row(entry.variable.label, cells, detail, "main", is_flagged=bool(entry.outlook.flag))
 
 
@@ -55,7 +61,7 @@ def forecast(round_: Round, periods: Sequence[str], most_years: int | None = Non
         variable, outlook, earlier = entry
         cells = [number(variable.history.get(p, math.nan), variable.digits) for p in past]
         cells += [mean_cell(outlook.at(period), variable.digits) for period in periods]
-        rows.append(_row(entry, cells + _years(entry, outlook.averages, years)))
+        rows.append(_row(round_, entry, cells + _years(entry, outlook.averages, years)))
         if earlier:
             cells = [number(earlier.value(p), variable.digits) for p in [*past, *periods]]
             cells += _years(entry, earlier.outlook.averages, years)
@@ -64,7 +70,8 @@ def forecast(round_: Round, periods: Sequence[str], most_years: int | None = Non
         if years and outlook.averages:
             unit = year_unit(plan, variable, outlook.averages[0].measure)
             measures.setdefault(unit, []).append(variable.label)
-        if years and outlook.year_ends:
+        # A level at the year's end is in the columns already.
+        if years and any(year.measure == GROWTH["year_end"] for year in outlook.year_ends):
             cells = [BLANK] * (len(past) + len(periods)) + _years(entry, outlook.year_ends, years)
             unit = year_unit(plan, variable, outlook.year_ends[0].measure)
             rows.append(Row(unit, cells, style="minor"))
@@ -77,7 +84,8 @@ def forecast(round_: Round, periods: Sequence[str], most_years: int | None = Non
     subtitle = f"Data to {past[-1]}, then mean forecasts" + (
         ", then calendar years" if years else ""
     )
-    return Table("The forecast", subtitle, "", columns, rows, notes + known_notes(rows))
+    title = say("The forecast of {}", Name(round_.only_model)) if round_.only_model else "The forecast"
+    return Table(title, subtitle, "", columns, rows, notes + known_notes(rows))
 
 
 def _years(entry: Entry, found: Sequence[Year], years: Sequence[int]) -> list[Cell]:
@@ -153,7 +161,7 @@ def bands(round_: Round) -> Table:
         digits = entry.variable.digits
         for point in entry.outlook.points:
             cells = [words(point.target), mean_cell(point, digits)]
-            rows.append(_row(entry, cells + [quantile_cell(point, q, digits) for q in QUANTILES]))
+            rows.append(_row(round_, entry, cells + [quantile_cell(point, q, digits) for q in QUANTILES]))
     columns = list(map(Column, ["Period", "Mean", *QUANTILES.values()]))
     rows = [row._replace(style="") for row in rows]
     return Table("The fans", "Quantiles", "Variable", columns, rows, known_notes(rows))
@@ -165,25 +173,24 @@ def scenarios(round_: Round, periods: Sequence[str], in_full: bool = False) -> T
         for entry in round_.entries:
             if outlook := round_.under(name, entry):
                 shown[name] = outlook.model
-                rows += _scenario_rows(entry._replace(outlook=outlook), name, periods, in_full)
+                label = _by(round_, say("{}: {}", Name(name), entry.variable.label), outlook.model)
+                mean, *differences = scenario_rows(entry.variable, outlook, name, periods, label)
+                if in_full:
+                    rows += [mean._replace(detail=entry.variable.unit), *differences]
+                else:
+                    rows.append(_in_one_row(mean, differences[0]))
     if not round_.summary.scenarios:
         return None
-    subtitle = "Mean forecasts, each in the unit above"
+    subtitle = "Mean forecasts"
     if not in_full:
-        subtitle += ". In brackets, the difference from the same model's plain forecast"
+        subtitle += ", in the units above. In brackets, the difference from the same model's plain forecast"
     notes = list(scenario_notes(round_.summary, shown))
     return Table("Scenarios", subtitle, "", list(map(Column, periods)), rows, notes)
 
 
-def _scenario_rows(entry: Entry, name: str, periods: Sequence[str], in_full: bool) -> list[Row]:
-    label = say("{}: {}, by {}", Name(name), entry.variable.label, Name(entry.outlook.model))
-    mean, *differences = scenario_rows(entry.variable, entry.outlook, name, periods, label)
-    if in_full:
-        return [mean._replace(detail=entry.variable.unit), *differences]
-    pairs = zip(mean.cells, differences[0].cells, strict=True)
-    return [
-        mean._replace(cells=[cell._replace(small=f"({by.text})") for cell, by in pairs], style="")
-    ]
+def _in_one_row(mean: Row, difference: Row) -> Row:
+    pairs = zip(mean.cells, difference.cells, strict=True)
+    return mean._replace(cells=[cell._replace(small=f"({by.text})") for cell, by in pairs], style="")
 
 
 def record(round_: Round) -> Table:
@@ -200,7 +207,7 @@ def record(round_: Round) -> Table:
         verdict = variable.verdicts[summary.view]
         cells = [whole(result.n), number(first, score_digits(board)), ratio(relative), share(held)]
         cells.append(words(say("{}. {}.", verdict.headline, verdict.sureness.value)))
-        rows.append(Row(say("{}, by {}", variable.label, Name(model)), cells))
+        rows.append(Row(_by(round_, variable.label, model), cells))
     columns = [Column("Past forecasts"), Column("Error (RMSE)", ahead(1, summary.plan.frequency))]
     columns += [Column("Error ratio", "to the baseline"), Column("Outcomes", "in the 90% band")]
     columns.append(Column("Verdict", style="words"))
