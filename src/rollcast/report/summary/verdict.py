@@ -133,7 +133,9 @@ def _confidence(plan: Plan, standings: Standings, has_points: bool) -> Iterator[
     kept = standings.could_be_best
     if baseline in standings.results and baseline not in kept:
         p = standings.results[baseline].mcs_p
-        strength = "That is unlikely to be luck" if p < LEVEL / 2 else "That is probably more than luck"
+        strength = (
+            "That is unlikely to be luck" if p < LEVEL / 2 else "That is probably more than luck"
+        )
         yield say("{} (p {}).", strength, "< 0.01" if p < 0.005 else f"= {p_value(p)}")
     if len(rivals := [model for model in kept if model != best.model]) > MOST_NAMED:
         among = ", the baseline among them" if baseline in rivals else ""

@@ -84,7 +84,9 @@ def forecast(round_: Round, periods: Sequence[str], most_years: int | None = Non
     subtitle = f"Data to {past[-1]}, then mean forecasts" + (
         ", then calendar years" if years else ""
     )
-    title = say("The forecast of {}", Name(round_.only_model)) if round_.only_model else "The forecast"
+    title = (
+        say("The forecast of {}", Name(round_.only_model)) if round_.only_model else "The forecast"
+    )
     return Table(title, subtitle, "", columns, rows, notes + known_notes(rows))
 
 
@@ -161,7 +163,9 @@ def bands(round_: Round) -> Table:
         digits = entry.variable.digits
         for point in entry.outlook.points:
             cells = [words(point.target), mean_cell(point, digits)]
-            rows.append(_row(round_, entry, cells + [quantile_cell(point, q, digits) for q in QUANTILES]))
+            rows.append(
+                _row(round_, entry, cells + [quantile_cell(point, q, digits) for q in QUANTILES])
+            )
     columns = list(map(Column, ["Period", "Mean", *QUANTILES.values()]))
     rows = [row._replace(style="") for row in rows]
     return Table("The fans", "Quantiles", "Variable", columns, rows, known_notes(rows))
@@ -183,14 +187,18 @@ def scenarios(round_: Round, periods: Sequence[str], in_full: bool = False) -> T
         return None
     subtitle = "Mean forecasts"
     if not in_full:
-        subtitle += ", in the units above. In brackets, the difference from the same model's plain forecast"
+        subtitle += (
+            ", in the units above. In brackets, the difference from the same model's plain forecast"
+        )
     notes = list(scenario_notes(round_.summary, shown))
     return Table("Scenarios", subtitle, "", list(map(Column, periods)), rows, notes)
 
 
 def _in_one_row(mean: Row, difference: Row) -> Row:
     pairs = zip(mean.cells, difference.cells, strict=True)
-    return mean._replace(cells=[cell._replace(small=f"({by.text})") for cell, by in pairs], style="")
+    return mean._replace(
+        cells=[cell._replace(small=f"({by.text})") for cell, by in pairs], style=""
+    )
 
 
 def record(round_: Round) -> Table:
