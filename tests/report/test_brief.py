@@ -50,6 +50,10 @@ def test_the_workbook_has_the_runs_numbers_and_the_previous_round(rounds, tmp_pa
     assert before["2014Q3"] == pytest.approx(400 * np.log(130 / levels["2014Q2"]))
     label = openpyxl.load_workbook(tmp_path / "brief.xlsx")["Forecast"]["A5"]
     assert (label.value, label.data_type, label.quotePrefix) == (ODD, "s", True)
+    changes = sheet_of(tmp_path, "Changes").loc[f"{ODD}, 2015Q1"]
+    causes = changes["Revised data":"Monte Carlo"]
+    assert changes["Change"] == pytest.approx(now["2015Q1"] - before["2015Q1"])
+    assert causes.sum() == pytest.approx(changes["Change"]) and causes["Revised data"] != 0
     assert sheet_of(tmp_path, "About")["Run"].tolist() == [new.name, old.name]
 
 
@@ -58,7 +62,7 @@ def test_the_page_is_one_sheet_and_keeps_text_as_text(rounds, tmp_path, cli, vis
     cli("brief", new, "--against", old, "--output", tmp_path)
     page = visit(tmp_path / "brief.html")
     text = page.inner_text("body")
-    assert ODD in text and "previous round" in text and page.locator(".fans .frame").count() == 3
+    assert ODD in text and "Why it changed" in text and page.locator(".fans .frame").count() == 3
     assert cli("verify", new).split()[-1] in text
     assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1
 

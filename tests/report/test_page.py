@@ -134,6 +134,45 @@ def test_a_real_time_report_says_so_and_marks_a_flagged_forecast(real_data, tmp_
     assert "mean flagged" not in shown(page, "main")
 
 
+def test_months_published_values_and_scenarios_have_their_place(tmp_path, visit):
+    table = made_up_data()
+    table.loc["2014Q4", "gdp"] = None
+    series = {
+        "gdp": {"transform": "growth", "delay": 1},
+        "cpi": {"transform": "growth", "delay": 1},
+    }
+    scenarios = {"dear": {"cpi": {"2015Q1": 1.5}}, "wild": {"cpi": {"2015Q1": 900}}}
+    study = write_study(
+        tmp_path,
+        table,
+        data={"path": "data.csv", "series": series},
+        origins={"first": "2012Q1", "as_of": [1, 3]},
+        models={"mean": "mean", "var": {"type": "bvar_conjugate", "lags": 1, "draws": 400}},
+        scenarios=scenarios,
+        figures="gdp",
+    )
+    assert "Scenario 'wild' was refused for 'var'" in rollcast(
+        "run", study, "--cores", 1, cwd=tmp_path
+    )
+    run = tmp_path / "results/s/latest"
+    page = visit(run / "report.html")
+    scores = pd.read_csv(run / "scores.csv").query("variable == 'gdp' and horizon == 1")
+    months = shown(page, "[data-section=months]")
+    assert "nowcast errors" in months and all(f"{x:.3f}"[:3] in months for x in scores["rmse"])
+    under = pd.read_csv(run / "scenarios.csv").query("variable == 'gdp'").iloc[-1]
+    text = shown(page, "[data-section=scenarios]")
+    assert f"{under['mean']:.2f}" in text and "is 1.5 in 2015Q1" in text
+    assert "mean cannot take dear and wild" in text and "Refused: cpi in 2015Q1" in text
+    assert not page.locator(".known:visible").count()
+    page.select_option("[name=variable]", "cpi")
+    page.select_option("[name=month]", "1")
+    page.select_option("[name=horizon]", "1")
+    assert page.locator(".known:visible").count() and "already published" in shown(
+        page, ".headline"
+    )
+    assert "end of month 1" in shown(page, ".verdict")
+
+
 def test_a_series_name_stays_text_in_files_spreadsheets_and_latex(run):
     assert set(pd.read_csv(run / "scores.csv")["variable"]) == {"gdp", "'" + ODD}
     assert set(pd.read_parquet(run / "scores.parquet")["variable"]) == {"gdp", ODD}

@@ -24,6 +24,8 @@ def brief(
     results: Results = RESULTS,
 ) -> None:
     """Write one printable page and one workbook on a run's current forecast."""
+    from rollcast.audit.diff import check_model
+    from rollcast.audit.revisions import explain
     from rollcast.audit.runs import find_run
     from rollcast.report.brief import PAGE, WORKBOOK, write_brief
     from rollcast.report.summary import summarise
@@ -31,7 +33,9 @@ def brief(
     from rollcast.report.summary.stored import ScoredRun
 
     runs = [find_run(name, results) for name in filter(None, [run, against])]
+    check_model(runs[0], model)
+    revisions = explain(runs[1], runs[0]) if against else None
     new, *old = (summarise(ScoredRun.read(each.study, each.plan)) for each in runs)
-    round_ = forecast_round(new, model, *old)
+    round_ = forecast_round(new, model, *old, revisions=revisions)
     write_brief(round_, [each.manifest["digest"] for each in runs], output)
     typer.echo(f"Wrote {output / PAGE} and {output / WORKBOOK}.")

@@ -47,7 +47,7 @@ def scores_by_month(summary: Summary, variable: Variable) -> Iterator[Chart]:
     months, first = summary.run.months, summary.view._replace(horizon=1)
     places = [(n, row) for n in months for row in variable.boards[first._replace(as_of=n)].scores]
     if len(months) > 1 and places:
-        x = count_axis(months, "month after the origin")
+        x = count_axis([month for month, _ in places], "month after the origin")
         yield _score_chart(
             summary, variable, "by-month", "nowcast errors as data arrive", x, places
         )

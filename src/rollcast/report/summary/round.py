@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rollcast.errors import InputError, suggest
+from rollcast.errors import InputError
 from rollcast.report.summary import Summary, Variable
 from rollcast.report.summary.outlook import Outlook
 from rollcast.report.summary.stored import records
@@ -22,6 +22,7 @@ class Cause(NamedTuple):
     old: float
     new: float
     within_noise: bool
+    unit: str
 
 
 class Earlier(NamedTuple):
@@ -75,8 +76,6 @@ def forecast_round(
 ) -> Round:
     """Without a `model`, each variable has the one with the best record."""
     plan = summary.plan
-    if model is not None and model not in (labels := [*plan.models, *plan.scoring.pools]):
-        raise InputError(f"{plan.name} has no model {model}. {suggest(model, labels)}")
     if previous and previous.plan.frequency != plan.frequency:
         raise InputError("the two runs have different frequencies, so they cannot be compared.")
     causes = {} if revisions is None else records(revisions, Cause, ["variable", "model"])

@@ -35,9 +35,10 @@ class ScoredRun:
 
     @cached_property
     def month(self) -> int:
-        """The one whose data is most like the current forecast's."""
-        now = self.plan.current_fits[0].as_of
-        return min(self.months, key=lambda month: abs(month - now))
+        """The one whose data is most like the current forecast's, of those with a nowcast."""
+        scores, now = self.table("scores"), self.plan.current_fits[0].as_of
+        months = sorted(set(scores.loc[scores["horizon"] == 1, "as_of"].tolist())) or self.months
+        return int(min(months, key=lambda month: abs(month - now)))
 
     def table(self, name: str) -> pd.DataFrame:
         """Always with `as_of`. A table that the run lacks has no rows."""

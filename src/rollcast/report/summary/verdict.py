@@ -175,6 +175,7 @@ def _left_out(board: Board) -> Iterator[Sentence]:
     if absent := [model for model in scored if model not in board.ranking]:
         yield say("Judged only by horizon, for lack of a shared one: {}.", names(absent))
     horizons = {row.horizon for row in board.scores}
-    if board.view.horizon == OVERALL and (gaps := set(range(1, max(horizons))) - horizons):
+    first = min(horizons) if board.view.as_of else 1  # late in the day, the first are published
+    if board.view.horizon == OVERALL and (gaps := set(range(first, max(horizons))) - horizons):
         which = some(list(map(str, sorted(gaps))))
         yield say("No origin is shared by all models at horizon {}.", which)

@@ -164,10 +164,11 @@ def by_month(summary: Summary, variable: Variable, view: View) -> Iterator[Table
             Row(Name(m), [number(getattr(s.get(m), score, math.nan), digits) for s in scores])
             for m in models
         ]
-        sizes = [whole(board.scores[0].n if board.scores else 0) for board in boards]
+        sizes = [whole(board.scores[0].n if board.scores else math.nan) for board in boards]
         rows.append(Row("origins", sizes, style="minor"))
         title = f"{variable.label}: {what}, {scope(summary, view._replace(as_of=0))}"
-        yield Table(title, _subtitle(summary, variable, "by month"), "Model", columns, rows)
+        subtitle = _subtitle(summary, variable, "by month")
+        yield without_empty_columns(Table(title, subtitle, "Model", columns, rows))
 
 
 def by_setting(summary: Summary, variable: Variable, board: Board) -> Table | None:

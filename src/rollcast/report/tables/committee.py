@@ -102,12 +102,13 @@ def changes(round_: Round, in_full: bool = False) -> Table | None:
     for entry in round_.entries:
         by_target: dict[str, list[Cause]] = {}
         for cause in entry.earlier.causes if entry.earlier else []:
-            by_target.setdefault(str(cause.target), []).append(cause)
-        ahead_ = [point.target for point in entry.outlook.points if not point.known]
-        years = [str(year.year) for year in entry.outlook.averages if str(year.year) not in ahead_]
-        nexts = [next((t for t in each if t in by_target), None) for each in (ahead_, years)]
-        for target in by_target if in_full else filter(None, nexts):
-            rows.append(_change_row(round_, entry, target, by_target[target], target in years))
+            by_target.setdefault(cause.target, []).append(cause)
+        periods = [point.target for point in entry.outlook.points if not point.known]
+        years = [str(year.year) for year in entry.outlook.averages]
+        nexts = (next((one for one in each if one in by_target), "") for each in (periods, years))
+        for target in by_target if in_full else filter(None, dict.fromkeys(nexts)):
+            row = _change_row(round_, entry, by_target[target])
+            rows.append(row._replace(detail=by_target[target][0].unit) if in_full else row)
     columns = [Column("Previous"), Column("Now"), Column("Change")]
     columns += [Column(cause[0].upper() + cause[1:]) for cause in CAUSES]
     columns[3] = columns[3]._replace(style="apart")
@@ -115,16 +116,15 @@ def changes(round_: Round, in_full: bool = False) -> Table | None:
     notes = []
     if any(cell.style == "noise" for row in rows for cell in row.cells):
         notes.append("A change in italics is within simulation noise.")
-    subtitle = "Mean forecasts, each in the unit above. The causes add up to the change"
+    subtitle = "Mean forecasts, in the units of the forecast's table. The causes add up"
     table = Table("Why it changed", subtitle, "", columns, rows, notes)
     return without_empty_columns(table) if rows else None
 
 
-def _change_row(
-    round_: Round, entry: Entry, target: str, causes: list[Cause], is_year: bool
-) -> Row:
+def _change_row(round_: Round, entry: Entry, causes: list[Cause]) -> Row:
     first = causes[0]
-    digits = year_digits(entry.outlook.averages) if is_year else entry.variable.digits
+    is_in_own_unit = first.unit == entry.variable.unit or not entry.outlook.averages
+    digits = entry.variable.digits if is_in_own_unit else year_digits(entry.outlook.averages)
     total = number(first.new - first.old, digits, signed=True)
     cells = [number(first.old, digits), number(first.new, digits)]
     cells.append(total._replace(style="noise") if first.within_noise else total)
@@ -135,7 +135,7 @@ def _change_row(
     if most := max(news, key=lambda cause: abs(cause.change), default=None):
         label = label_of(round_.summary.plan, most.series)
         largest = f"{label}, {digits.text(most.change, signed=True)}"
-    return Row(f"{entry.variable.label}, {target}", [*cells, words(largest)])
+    return Row(f"{entry.variable.label}, {first.target}", [*cells, words(largest)])
 
 
 def causes_by_series(round_: Round) -> Table | None:
@@ -143,17 +143,18 @@ def causes_by_series(round_: Round) -> Table | None:
         Row(
             entry.variable.label,
             [
-                *(words(str(c.target)), words(c.cause)),
+                *(words(c.target), words(c.cause)),
                 words(label_of(round_.summary.plan, c.series)),
                 number(c.change, entry.variable.digits),
             ],
+            c.unit,
         )
         for entry in round_.entries
         if entry.earlier
         for c in entry.earlier.causes
     ]
     columns = list(map(Column, ["Period", "Cause", "Series", "Change"]))
-    title, subtitle = "Every cause, by series", "In the units of the forecast's sheet"
+    title, subtitle = "Every cause, by series", "Changes in the mean forecast"
     return Table(title, subtitle, "Variable", columns, rows) if rows else None
 
 
