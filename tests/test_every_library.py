@@ -11,7 +11,7 @@ def test_a_new_users_first_study(tmp_path):
     rollcast("init", "mine.csv", cwd=tmp_path)
     study = tmp_path / "mine.yaml"
     text = study.read_text().replace("# arima:", "arima:").replace("first: 2004Q4", "first: 2008Q3")
-    study.write_text(text.replace("pools:", "  conjugate: {type: bvar_conjugate}\npools:"))
+    study.write_text(text)
     printed = rollcast("run", study, "--cores", 1, cwd=tmp_path)
     printed += rollcast("brief", "mine", "--output", "brief", cwd=tmp_path)
     printed += rollcast("export", "mine", "mine.zip", cwd=tmp_path)

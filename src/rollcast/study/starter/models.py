@@ -45,13 +45,15 @@ def choose_models(choice: Choice, first_window: int) -> Lineup:
     suggestions = ["arima: {type: arima}"]
     if len(choice.targets + choice.predictors) > 1:
         add("bvar", type="bvar_sv", lags=lags)
+        add("conjugate", type="bvar_conjugate", lags=lags)
         suggestions += ["trees: {type: tree_var}  # several seconds a fit"]
     else:
         suggestions += ["deep_gp: {type: deep_gp, layers: 2}  # about a second a fit"]
 
+    # Models that err differently gain from being pooled; a benchmark is a member only for want of
+    # others. Weights stay near equal unless a member is far behind on some target.
     members = [label for label in models if label not in benchmarks]
-    pool: dict[str, Any] = {"models": members, "per_target": True}
-    if len(members) == 1:  # a benchmark may be far behind, so it has to earn its weight
-        pool = {"weights": "performance"} | pool | {"models": list(models)}
+    members = members if len(members) > 1 else list(models)
+    pool = {"weights": "performance", "per_target": True, "models": members}
     baseline = next(label for label, settings in models.items() if "series" not in settings)
     return Lineup(models, baseline, pool, suggestions)
