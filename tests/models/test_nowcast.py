@@ -13,13 +13,13 @@ from rollcast.models.dynamic_factor import DynamicFactor
 from rollcast.models.information import Information
 from rollcast.models.nowcast import Nowcast
 from rollcast.models.nowcast.grid import observed_cells
-from rollcast.models.nowcast.regressions import DRIFT, FIRST_PREDICTOR
+from rollcast.models.nowcast.regressions import BRIDGE_DOF, DRIFT, FIRST_PREDICTOR
 from rollcast.models.nowcast.sampler import NowcastSampler
 from rollcast.models.nowcast.smoother import draw_unknowns
 from rollcast.models.window import Window
 from rollcast.sampling.volatility import VolatilityPrior
 
-BRIEF = Nowcast(factors=1, chains=2)
+BRIEF = Nowcast(factors=1)
 both_models = pytest.mark.parametrize(
     "model", [BRIEF, DynamicFactor(max_iterations=40)], ids=lambda m: m.type
 )
@@ -101,7 +101,7 @@ def kalman_moments(smoother, observed, summed, months):
 
 def test_gaps_and_forecasts_match_a_kalman_smoother(rng):
     window = ragged_window(20, rng)
-    model = Nowcast(tails="normal", drift=0, bridge=0.3, chains=1, draws=4000)
+    model = Nowcast(tails="normal", drift=0, chains=1, draws=4000)
     sampler = NowcastSampler(model, window, rng)
     sampler.sample(np.array([30]), rng)
     smoother, layout = sampler.state.smoother, sampler.layout
@@ -133,48 +133,48 @@ def test_gaps_and_forecasts_match_a_kalman_smoother(rng):
     assert mixture == pytest.approx(sd, rel=0.05)
 
 
-def joint_distribution_z(rng, size=8000, wrong_by=1.0):
-    """The data are drawn afresh, given the parameters, after each sweep."""
-    window = ragged_window(12, rng)
-    model = Nowcast(factors=1, lags=1, tails="normal", drift=0.5, bridge=1e-3)
-    sampler = NowcastSampler(model, window, rng)
-    tame = VolatilityPrior(level_sd=0.3, persistence_a=5.0, shock_scale=0.2)
-    blocks = [
-        block._replace(volatility=block.volatility._replace(prior=tame))
-        for block in sampler.state[2:5]
-    ]
-    sampler.state = sampler.state._replace(
-        **dict(zip(sampler.state._fields[2:5], blocks, strict=True))
-    )
-    smoother, (_, indicators, quarterly) = sampler.state.smoother, blocks
-    for block in blocks:  # keep the series from exploding, and the data from saying too much
+def tame_sampler(rng):
+    """With priors that keep the series from exploding, and short data from saying too much."""
+    model = Nowcast(factors=1, lags=1, tails="normal", drift=0.5, bridge=0.5)
+    sampler = NowcastSampler(model, ragged_window(12, rng), rng)
+    prior = VolatilityPrior(level_sd=0.3, persistence_a=5.0, shock_scale=0.2)
+    for name in ("factors", "indicators", "quarterly"):
+        block = getattr(sampler.state, name)
         block.regression.prior_variance[:, FIRST_PREDICTOR:] *= 0.1
-    quarterly.bridge_variance[:] = 1e-4
-    sds = [np.sqrt(block.regression.prior_variance) for block in (indicators, quarterly)]
-    indicators.regression.prior_variance[:] *= wrong_by
+        block = block._replace(volatility=block.volatility._replace(prior=prior))
+        sampler.state = sampler.state._replace(**{name: block})
+    return sampler
+
+
+def joint_distribution_z(rng, size=6000, wrong_by=1.0):
+    """Every cell is drawn afresh from the equations, and then the sampler sees all but the gaps."""
+    sampler = tame_sampler(rng)
+    state, smoother = sampler.state, sampler.state.smoother
+    indicators, quarterly = state.indicators.regression, state.quarterly.regression
+    monthly_sds, quarterly_sds = (np.sqrt(one.prior_variance) for one in (indicators, quarterly))
+    quarterly_sds[:, FIRST_PREDICTOR : FIRST_PREDICTOR + 3] = state.quarterly.bridge_variance**0.5
+    indicators.prior_variance[:] *= wrong_by
+
     terms, (columns, months) = smoother.terms, smoother.values.shape
     equation = np.arange(columns).repeat(np.diff(terms.starts))
     exists = (np.arange(columns)[:, None] < smoother.monthly) | (np.arange(months) % 3 == 2)
-    term, month = np.nonzero(exists[equation] & (np.arange(months) >= smoother.presample))
-    is_lag = ~np.isin(term, terms.starts)
-    term, month = term[is_lag], month[is_lag]
+    is_lag = ~np.isin(np.arange(equation.size), terms.starts)[:, None]
+    term, month = np.nonzero(exists[equation] & is_lag & (np.arange(months) >= smoother.presample))
     places = equation[term] * months + month, terms.column[term] * months + month - terms.lag[term]
     visited = []
-    sampler.sample(np.array([2]), rng)
     for _ in range(size):
+        sampler.sample(np.array([2]), rng)
+        of_gdp = quarterly.coefficients[1] / quarterly_sds[1]
+        of_months = (indicators.coefficients / monthly_sds)[[0, 2], DRIFT:]
+        visited.append([*of_gdp[FIRST_PREDICTOR:][:3], *of_gdp[[DRIFT, -1, -2]], *of_months.flat])
         system = np.eye(columns * months)
         np.add.at(system, places, smoother.slopes[term])
-        shocks = smoother.intercepts + rng.normal(0, smoother.precisions**-0.5)
-        smoother.values[:] = np.linalg.solve(system, (exists * shocks).ravel()).reshape(columns, -1)
+        shocks = exists * (smoother.intercepts + rng.normal(0, smoother.precisions**-0.5))
+        smoother.values[:] = np.linalg.solve(system, shocks.ravel()).reshape(columns, months)
         draw_unknowns(smoother, rng)
-        sampler.sample(np.array([2]), rng)
-        shocks = (system @ smoother.values.ravel()).reshape(columns, months)
-        own = [
-            indicators.regression.coefficients / sds[0],
-            quarterly.regression.coefficients[1:] / sds[1][1:],
-        ]
-        visited.append(np.r_[own[0][[0, 2], DRIFT:].ravel(), own[1][0, [DRIFT, -1, -2, -3]]])
-    return largest_z(visited, rng.standard_normal((size, len(visited[0]))))
+    prior = rng.standard_normal((size, len(visited[0])))
+    prior[:, :3] = rng.standard_t(BRIDGE_DOF, (size, 3))
+    return largest_z(visited, prior)
 
 
 def test_joint_distribution_with_gaps(rng):
@@ -245,7 +245,9 @@ def test_an_extreme_month_is_followed_and_then_forgotten(rng):
     assert low < data["gdp"].iloc[-1] < high < low + 3
 
 
-@pytest.mark.parametrize("settings", [{"factors": 0}, {"bridge": 0, "drift": 0}, {"lags": 12}])
+@pytest.mark.parametrize(
+    "settings", [{"factors": 0}, {"tails": "outliers", "drift": 0}, {"lags": 12}]
+)
 def test_other_designs_and_the_shortest_window(settings, rng):
     levels, data = economy(17, rng)
     forecast = Nowcast(**settings).fit(mixed_window(levels, data.iloc[:-1]), 1, rng)

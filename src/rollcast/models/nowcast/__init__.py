@@ -8,6 +8,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from rollcast.arrays import Floats
+from rollcast.errors import InputError
 from rollcast.fingerprint import unhashed
 from rollcast.models.base import Cost, Forecast, Table
 from rollcast.models.driver import Arrays
@@ -19,18 +20,22 @@ from rollcast.models.window import Window
 class Nowcast(MarkovChainModel):
     """Quarterly targets from monthly indicators, with stochastic volatility and outliers."""
 
-    first_block: ClassVar[Effort] = Effort(warmup=50, draws=100, thin=1)
+    # Two antithetic pairs of paths for each draw of the first block.
+    usual_effort: ClassVar[Effort] = Effort(warmup=200, draws=700, thin=1)
+    first_block: ClassVar[Effort] = Effort(warmup=50, draws=175, thin=1)
 
     type: Literal["nowcast"] = "nowcast"
+    chains: int = Field(2, ge=1, le=256)
+    """Independent runs of the sampler. The Monte Carlo error is judged by how well they agree."""
     factors: int = Field(2, ge=0, le=8)
     """Common factors in the monthly indicators. With m indicators at most m - 1 are used."""
     lags: int = Field(3, ge=1, le=12)
     """Months of its own past that enter each indicator's equation, and of the factors' VAR."""
-    bridge: float = Field(0.05, ge=0, le=10)
-    """The prior scale of an indicator's own effect on a target. At 0 only the factors have one."""
+    bridge: float = Field(0.25, gt=0, le=10)
+    """The prior's joint size of the indicators' effects on a target, in sds. Data can revise it."""
     drift: float = Field(0.06, ge=0, le=10)
     """Each intercept is a random walk, whose sd over a year is about this many error sds."""
-    tails: Literal["normal", "student", "outliers"] = "outliers"
+    tails: Literal["normal", "student", "outliers"] = "student"
     """The law of every shock. With `normal`, only the volatility can absorb an extreme month."""
 
     @property
@@ -51,7 +56,7 @@ class Nowcast(MarkovChainModel):
 
     @unhashed
     def cost(self, periods: int, series: int) -> Cost:
-        return Cost(0.1 + self.likely_sweeps(growth=1) * 0.25e-6 * periods * series, 50)
+        return Cost(0.15 + self.likely_sweeps(growth=1.2) * 0.3e-6 * periods * series, 50)
 
     @unhashed
     def tables(self) -> dict[str, Table]:
@@ -59,10 +64,10 @@ class Nowcast(MarkovChainModel):
             "variable": "The series that is forecast.",
             "indicator": "A monthly series.",
             "effect": "The target's move when the indicator's quarterly value rises by one sd, "
-            "with the factors and all other indicators held still.",
+            "with all other indicators held still.",
             "sd": "The posterior sd of that effect.",
         }
-        return {"bridge": Table("What each indicator adds to a nowcast's factors.", columns)}
+        return {"bridge": Table("The weight of each indicator in a nowcast.", columns)}
 
     def draw_bytes(self, series: int) -> int:
         return 20_000  # with a few dozen indicators, which `series` does not count
@@ -75,6 +80,8 @@ class Nowcast(MarkovChainModel):
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
         from rollcast.models.nowcast.paths import simulate_nowcast
 
+        if information.assumed:
+            raise InputError("nowcast takes no scenario. Use a VAR, such as bvar_sv.")
         return simulate_nowcast(self, posterior, information, rng)
 
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:

@@ -2,8 +2,7 @@
 
     factor      f_t = a VAR in f + shock
     indicator   x_t = c_t + its own lags + loadings on f_t and f_t-1 + shock
-    quarterly   y_q = c_q + lags of y + the y that precede it in q
-                          + the quarter's factors + the quarter's indicators + shock
+    quarterly   y_q = c_q + the quarter's indicators + lags of y + the y before it in q + shock
 
 Every predictor is a weighted sum of earlier cells, so one table of terms describes them all.
 """
@@ -41,7 +40,7 @@ class Equation(NamedTuple):
     size: float  # of the errors of the series' own AR(1), which scales the priors
     step: int  # months between its periods
     is_persistent: bool = False  # if so, the equation is of its change
-    bridge: tuple[Predictor, ...] = ()  # under a horseshoe, whose scale is their `sd`
+    bridge: tuple[Predictor, ...] = ()  # their `sd` is multiplied by one factor, which is learned
 
 
 class Terms(NamedTuple):
@@ -77,7 +76,8 @@ def new_equations(
             months = quarterly_weights(transforms.get(name, "level")).size
             own = layout.names.tolist().index(name)
             predictors += [_cell(own, lag, 1.0) for lag in range(months)]
-        bridge = tuple(one._replace(sd=model.bridge * size) for one in aggregates)
+        sd = model.bridge * size / math.sqrt(len(aggregates))
+        bridge = tuple(one._replace(sd=sd) for one in aggregates)
         equations.append(Equation(predictors, size, 3, is_persistent, bridge))
     return equations
 
@@ -106,12 +106,7 @@ def _quarterly_predictors(layout: Layout, column: int, size: float) -> list[Pred
         for lag in range(1, QUARTERLY_LAGS + 1)
         for other in range(layout.monthly, layout.names.size)
     ]
-    predictors += [_cell(other, 0, LOADING_SD * size) for other in range(layout.monthly, column)]
-    growth = quarterly_weights("growth")
-    weights = growth / np.linalg.norm(growth)
-    return predictors + [
-        Predictor(factor, 0, weights, LOADING_SD * size) for factor in range(layout.factors)
-    ]
+    return predictors + [_cell(one, 0, LOADING_SD * size) for one in range(layout.monthly, column)]
 
 
 def _aggregates(layout: Layout, observed: Floats, transforms: dict[str, str]) -> list[Predictor]:

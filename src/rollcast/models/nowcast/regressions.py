@@ -16,7 +16,6 @@ from rollcast.models.nowcast.smoother import Smoother
 from rollcast.models.scales import least_variance, winsorised
 from rollcast.sampling.autoregression import draw_path
 from rollcast.sampling.floors import Floors, new_floors, update_floored_variance
-from rollcast.sampling.horseshoe import Horseshoe, new_horseshoe, update_horseshoe
 from rollcast.sampling.jit import index, step
 from rollcast.sampling.regression import (
     Regressions,
@@ -33,6 +32,7 @@ LEFT_SIDE = -1  # in place of a predictor's number, for a term of the dependent 
 # Floors on a shock's sd, as shares of its equation's `size`. An indicator's stops a factor from
 # becoming a copy of it. A pegged series has at least PEG_FLOOR of its typical move.
 INDICATOR_FLOOR, QUARTERLY_FLOOR, PEG_FLOOR = 0.2, 0.01, 0.25
+BRIDGE_DOF = 10  # the factor on a bridge's stated variance is dof / chi^2(dof)
 YEARLY_VOLATILITY_SCALE = 0.6  # of the prior on the sd of a log variance's change
 
 
@@ -49,8 +49,7 @@ class Block(NamedTuple):
     first_column: int
     months: Integers  # (periods,): of the grid
     regression: Regressions
-    bridge_variance: Floats  # (equations, bridge predictors): before the horseshoe's factors
-    horseshoe: Horseshoe
+    bridge_variance: Floats  # (equations, bridge predictors): as stated
     walks: Floats  # (equations, periods), like the next two
     shocks: Floats
     precision: Floats
@@ -92,7 +91,7 @@ def new_block(
         floor = np.maximum(
             pegged, (sizes * (QUARTERLY_FLOOR if year == 4 else INDICATOR_FLOOR)) ** 2
         )
-    bridged = len(own[0].bridge) if own and model.bridge > 0 else 0
+    bridged = len(own[0].bridge) if own else 0
     prior = VolatilityPrior(
         persistence_a=20.0, shock_scale=float(YEARLY_VOLATILITY_SCALE / np.sqrt(year))
     )
@@ -106,13 +105,12 @@ def new_block(
         months=months,
         regression=new_regressions(np.ones((months.size, sds.shape[1])), sds**2),
         bridge_variance=sds[:, FIRST_PREDICTOR : FIRST_PREDICTOR + bridged] ** 2,
-        horseshoe=new_horseshoe(len(own), bridged),
         walks=np.zeros(values.shape),
         shocks=np.zeros(values.shape),
         precision=np.ones(values.shape) / sizes[:, None] ** 2,
         volatility=volatility,
         floors=new_floors(floor, floor),
-        scratch=np.zeros((3, max(months.size, bridged))),
+        scratch=np.zeros((3, months.size)),
     )
 
 
@@ -204,11 +202,10 @@ def _draw_walk(block: Block, row: int, rng: Generator) -> None:
 
 @step
 def _shrink_bridge(block: Block, row: int, rng: Generator) -> None:
-    scale, prior, regression = block.bridge_variance[row], block.horseshoe, block.regression
-    relative = block.scratch[1, : scale.size]
-    for j in range(scale.size):
-        relative[j] = regression.coefficients[row, FIRST_PREDICTOR + j] / scale[j] ** 0.5
-    update_horseshoe(prior, row, relative, rng)
-    for j in range(scale.size):
-        variance = scale[j] * prior.local[row, j] * prior.shared[row]
-        regression.prior_variance[row, FIRST_PREDICTOR + j] = variance
+    stated, regression = block.bridge_variance[row], block.regression
+    squares = float(BRIDGE_DOF)
+    for j in range(stated.size):
+        squares += regression.coefficients[row, FIRST_PREDICTOR + j] ** 2 / stated[j]
+    factor = squares / (2 * rng.standard_gamma((BRIDGE_DOF + stated.size) / 2))
+    for j in range(stated.size):
+        regression.prior_variance[row, FIRST_PREDICTOR + j] = factor * stated[j]
