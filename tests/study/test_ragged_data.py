@@ -172,3 +172,21 @@ def test_python_keeps_a_ragged_last_row():
     known = summary.loc["cpi"].loc["2014Q4"]
     assert known[["q05", "q95"]].tolist() == pytest.approx([data["cpi"]["2014Q4"]] * 2)
     assert summary.loc["gdp"].loc["2014Q4"]["sd"] > 0.005
+
+
+def test_a_nowcast_with_no_monthly_series_is_refused_in_planning(tmp_path):
+    with pytest.raises(InputError, match=r"models\.now: it needs quarterly targets and monthly"):
+        plan_study(write_study(tmp_path, models={"now": "nowcast"}), tmp_path)
+
+
+def test_prices_and_unemployment_are_forecast_across_october_2025(real_data, tmp_path):
+    series = {"CPIAUCSL": "fred", "UNRATE": "level"}
+    data = {"path": str(real_data / "fred-md/2026-02-MD.csv"), "series": series, "start": "2000-01"}
+    models = {"walk": "random_walk", "var": VAR}
+    run = Backtest(write_study(tmp_path, data=data, origins={"first": "2025-09"}, models=models))
+    current = run.tables()["current"].set_index(["model", "variable", "target"])
+    assert current["median"]["var", "UNRATE", "2026-02"] == pytest.approx(4.3, abs=0.3)
+    assert len(current) == 8 and current["sd"].gt(0).all()
+    assert run.read(run.plan.current_fits[-1]).lineage["gaps"] == {
+        name: ["2025-10"] for name in series
+    }

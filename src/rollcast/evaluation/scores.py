@@ -67,4 +67,5 @@ def energy_terms(draws: Floats, outcome: Floats) -> Floats:
 def moments(location: Floats, scale: Floats, dof: Floats) -> tuple[Floats, Floats]:
     """Mean and sd of a mixture of t distributions: less noisy than those of draws from it."""
     spread = np.where(np.isnan(scale), 0, scale**2 / (1 - 2 / dof))  # no law: a point
-    return location.mean(axis=-1), np.sqrt(location.var(axis=-1) + spread.mean(axis=-1))
+    variance = (location - location[..., :1]).var(axis=-1)  # exactly zero for a known value
+    return location.mean(axis=-1), np.sqrt(variance + spread.mean(axis=-1))

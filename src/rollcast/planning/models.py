@@ -32,6 +32,12 @@ def plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
     for setting, names in model.named_series().items():
         with about(setting):
             find_names(names, series, "this model's series")
+    indicators = [name for name in series if name in sample.indicators and model.takes_months]
+    if model.takes_months and not indicators:
+        raise InputError(
+            "it needs quarterly targets and monthly series. Add a monthly file to the data, and "
+            "some of its series to data.series."
+        )
     periods = window if isinstance(window, int) else max(sample.origins) + 1 - sample.start
     seen, stored = (len(series), len(targets)) if model.is_multivariate else (1, 1)
     current, cells = model.as_current(), stored * study.horizons
@@ -49,7 +55,7 @@ def plan_model(variant: Variant, study: Study, sample: Sample) -> PlannedModel:
         current_effort=round(current_cost.seconds / cost.seconds, 2),
         tables={name: table._asdict() for name, table in model.tables().items()},
         own_code=own_code(model),
-        indicators=[name for name in series if name in sample.indicators and model.takes_months],
+        indicators=indicators,
     )
 
 

@@ -192,10 +192,9 @@ class Engine:
         by_type = {model.settings["type"]: model.settings for model in costliest_first}
         if by_type:
             self.console.print("Loading the samplers. The first time, that takes a minute.")
-        tasks: list[tuple[Any]] = [(settings,) for settings in by_type.values()]
-        spare_cores = [(None,)] * (cores - len(tasks))  # start their workers meanwhile
+        self.workers.start(cores, jobs.load_code)
         with suppress(Exception):
-            self.workers.map(jobs.warm_up, tasks + spare_cores, cores)
+            self.workers.map(jobs.warm_up, [(settings,) for settings in by_type.values()], cores)
 
     def close(self) -> None:
         if self.progress:

@@ -78,19 +78,21 @@ def write_page(site: Site) -> None:
     write_report(site.study, _open(site))
 
 
-def warm_up(settings: dict[str, Any] | None) -> None:
-    """Start a worker; and given a model, fill the cache of kernels by a fit that costs nothing."""
+def warm_up(settings: dict[str, Any]) -> None:
+    """Fill the cache of a model's kernels, by a fit that costs nothing."""
     import numpy as np
     import pandas as pd
 
     from rollcast.models.registry import parse_model
     from rollcast.models.window import Window
 
-    if settings:
-        model, rng = parse_model(settings).quickest(), np.random.default_rng(0)
-        periods = pd.period_range("1900Q1", periods=model.shortest_window, freq="Q")
-        data = pd.DataFrame(rng.normal(size=(len(periods), 2)), periods, ["a", "b"])
-        model.fit(Window(data, ("a",)), 1, rng)
+    def noise(periods: int, frequency: str, names: list[str]) -> pd.DataFrame:
+        index = pd.period_range("1900", periods=periods, freq=frequency)
+        return pd.DataFrame(rng.normal(size=(periods, len(names))), index, names)
+
+    model, rng = parse_model(settings).quickest(), np.random.default_rng(0)
+    data = noise(model.shortest_window, "Q", ["a", "b"])
+    model.fit(Window(data, ("a",), monthly=noise(3 * len(data), "M", ["c", "d"])), 1, rng)
 
 
 def _open(site: Site) -> Plan:
