@@ -13,7 +13,6 @@ from rollcast.report.tables import Column, Row, Table
 from rollcast.report.tables.accuracy import standings
 from rollcast.report.tables.forecasts import marked, mean_cell, quantile_cell
 from rollcast.report.words import ABSENT, MINUS, Name, Sentence, Text, plain, render, say
-from rollcast.scenarios.run import REFUSED
 
 WIDTH = 88
 MOST_VARIABLES, MOST_MODELS, MOST_PERIODS = 6, 10, 6
@@ -46,7 +45,7 @@ def _refusals(summary: Summary) -> list[Sentence]:
     return [
         say("Scenario {} was refused for {}: {}", Name(c.scenario), Name(c.model), c.reason)
         for c in summary.checks
-        if c.status == REFUSED
+        if c.status == "refused"
     ]
 
 

@@ -2,8 +2,9 @@
 
 import json
 import platform
+import re
 from collections.abc import Sequence
-from importlib.metadata import distributions
+from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
 from rollcast.planning.plan import Plan
@@ -62,6 +63,12 @@ def _files_of(study: Path, plan: Plan) -> list[str]:
 def _environment() -> str:
     """As a requirements file."""
     system = f"# Python {platform.python_version()} on {platform.system()} {platform.machine()}"
-    each = (package.metadata for package in distributions())
-    packages = sorted({f"{about['Name']}=={about['Version']}" for about in each})
+    packages = sorted({_requirement(package) for package in distributions()})
     return "\n".join([system, *packages, ""])
+
+
+def _requirement(package: Distribution) -> str:
+    """`package.name` would parse the whole of its long description."""
+    text = package.read_text("METADATA") or ""
+    found = dict(reversed(re.findall(r"^(Name|Version): (.+)$", text[:1000], re.MULTILINE)))
+    return "{Name}=={Version}".format_map(found if len(found) == 2 else package.metadata)

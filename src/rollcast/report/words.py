@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from rollcast.errors import count
 from rollcast.formatting import readable
 from rollcast.planning.units import PERIOD_NAMES
@@ -54,6 +56,11 @@ def names(labels: Sequence[str], most: int = 4) -> Sentence:
 
 def ahead(horizon: int, frequency: str) -> str:
     return f"{count(horizon, PERIOD_NAMES[frequency])} ahead"
+
+
+def dated(origin: str, as_of: int) -> str:
+    month = pd.Period(origin).asfreq("M", "end") + as_of
+    return f"as of end-{month.strftime('%B %Y')}"
 
 
 class Digits(NamedTuple):

@@ -29,6 +29,7 @@ from rollcast.report.summary.record import PIT_BINS, Score
 from rollcast.report.words import ahead
 
 MOST_BOXED = 4  # horizons in a row of box plots
+STEM = 0.006  # half the width of a box plot's, where horizons are 1 apart
 SCORE_TITLES = {
     "crps": "Error of the fan (CRPS)",
     "rmse": "Error of the point forecast (RMSE)",
@@ -134,7 +135,7 @@ def losses_by_horizon(summary: Summary, variable: Variable) -> Iterator[Chart]:
     models = [model for model in shown if model in set(rows["model"])]
     ticks = [(place, str(horizon)) for place, horizon in enumerate(horizons)]
     x = Axis(-0.5, len(horizons) - 0.5, ticks, horizon_axis(plan, horizons).title)
-    width, panels = 0.8 / max(len(models), 3), []
+    width, panels = 0.8 / max(len(models), 5), []
     for loss, title in [("crps", SCORE_TITLES["crps"]), ("absolute_error", "Absolute error")]:
         levels = rows.groupby(["model", "horizon"])[loss].quantile([0.05, 0.25, 0.5, 0.75, 0.95])
         cells = pd.MultiIndex.from_product([models, horizons])
@@ -160,7 +161,7 @@ def _box_plots(
     low, first, median, third, high = quantiles
     sides = at - 0.42 * width, at + 0.42 * width
     return [
-        boxes((at - 0.07 * width, at + 0.07 * width), (low, high), colour),
+        boxes((at - STEM, at + STEM), (low, high), colour),
         boxes(sides, (first, third), colour),
         boxes(sides, (median - hair, median + hair), "#ffffff"),
     ]

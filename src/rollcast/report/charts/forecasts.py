@@ -42,21 +42,22 @@ def outlook_chart(
 ) -> Chart:
     """One model's current forecast, beside an earlier one."""
     fans = [Fan("", outlook.points, previous.points if previous else ())]
-    panels, keys = _fans(plan, variable, outlook.origin, fans, previous_name)
+    panels, keys = _fans(plan, variable, variable.seen, outlook.origin, fans, previous_name)
     title = f"{variable.label}: the forecast of {_marked(outlook)} from {outlook.origin}"
     return Chart("outlook", title, variable.unit, panels, keys, height=200)
 
 
 def latest_forecasts(summary: Summary, variable: Variable) -> Iterator[Chart]:
     shown = dict(list(variable.outlooks.items())[:MOST_FANS])
-    yield from _each_model(summary.plan, variable, shown, "latest-forecast")
+    yield from _each_model(summary.plan, variable, variable.seen, shown, "latest-forecast")
 
 
 def first_forecasts(summary: Summary, variable: Variable) -> Iterator[Chart]:
-    found = past_outlooks(summary.run, summary.plan.origins[0], summary.run.month)
+    first = summary.plan.by_as_of[summary.run.month].origins[0], summary.run.month
+    found, seen = past_outlooks(summary.run, *first), summary.run.seen_at(variable.name, *first)
     keys = [(variable.name, model) for model in colours(summary, variable)]
     shown = {key[1]: found[key] for key in keys if key in found}
-    yield from _each_model(summary.plan, variable, shown, "first-forecast")
+    yield from _each_model(summary.plan, variable, seen, shown, "first-forecast")
 
 
 def scenario_chart(summary: Summary, variable: Variable) -> Iterator[Chart]:
@@ -67,18 +68,20 @@ def scenario_chart(summary: Summary, variable: Variable) -> Iterator[Chart]:
     ]
     if fans:
         origin = summary.plan.origins[-1]
-        panels, keys = _fans(summary.plan, variable, origin, fans, "with no scenario")
+        panels, keys = _fans(
+            summary.plan, variable, variable.seen, origin, fans, "with no scenario"
+        )
         title = f"{variable.label}: the forecast under each scenario"
         yield Chart("scenarios", title, variable.unit, panels, keys, columns=min(len(fans), 3))
 
 
 def _each_model(
-    plan: Plan, variable: Variable, outlooks: Mapping[str, Outlook], name: str
+    plan: Plan, variable: Variable, seen: pd.Series, outlooks: Mapping[str, Outlook], name: str
 ) -> Iterator[Chart]:
     if outlooks:
         origin = next(iter(outlooks.values())).origin
         fans = [Fan(_marked(outlook), outlook.points) for outlook in outlooks.values()]
-        panels, keys = _fans(plan, variable, origin, fans, ticks=4)
+        panels, keys = _fans(plan, variable, seen, origin, fans, ticks=4)
         title = f"{variable.label}: each model's forecast from {origin}"
         yield Chart(name, title, variable.unit, panels, keys, columns=4, height=125)
 
@@ -90,6 +93,7 @@ def _marked(outlook: Outlook) -> str:
 def _fans(
     plan: Plan,
     variable: Variable,
+    seen: pd.Series,
     origin: str,
     fans: Sequence[Fan],
     beside_name: str = "",
@@ -99,17 +103,18 @@ def _fans(
     now = pd.Period(origin, plan.frequency)
     span = max(plan.horizons, min(12, 3 * PER_YEAR[plan.frequency]), 8)
     periods = pd.period_range(now - span + 1, now + plan.horizons)
-    data, times = variable.history.reindex(periods).to_numpy(float), when(plan, periods)
+    times, past = when(plan, periods), seen.reindex(periods).to_numpy(float)
+    published = [point.target for fan in fans for point in fan.points if point.known]
+    is_outcome = (times > now.ordinal) & ~periods.astype(str).isin(published)
+    later = np.where(is_outcome, variable.history.reindex(periods).to_numpy(float), np.nan)
     values = {
         fan.title: [value for p in fan.points for value in (p.q05, p.mean, p.q95)]
         + [p.mean for p in fan.beside]
         for fan in fans
     }
     usual = [fans[0].title, *in_scale(values)]  # the first is the one to trust
-    x = time_axis(plan, times[np.isfinite(data) | (times >= now.ordinal)], ticks)
-    y = value_axis([data, *(values[title] for title in usual)], ticks + 1)
-    past = np.where(times <= now.ordinal, data, np.nan)
-    later = np.where(times > now.ordinal, data, np.nan)
+    x = time_axis(plan, times[np.isfinite(past) | (times >= now.ordinal)], ticks)
+    y = value_axis([past, later, *(values[title] for title in usual)], ticks + 1)
     panels = []
     for fan in fans:
         shapes = [boxes((now.ordinal, x.high), (y.low, y.high), INK, 0.035)]
@@ -159,6 +164,6 @@ def _keys(fans: Sequence[Fan], beside_name: str, past: Floats, later: Floats) ->
         (Key("90% band", BLUE, "area", OUTER), has_bands),
         (Key(beside_name, ORANGE, "dashed"), any(fan.beside for fan in fans)),
         (Key("already published", INK, "ring"), has_known),
-        (Key("outcome", INK, "dot"), np.isfinite(later).any() and not has_known),
+        (Key("outcome", INK, "dot"), np.isfinite(later).any()),
     ]
     return [key for key, is_used in keys if is_used]

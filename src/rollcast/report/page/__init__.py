@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from rollcast.report.charts import Chart, Key, Panel
 from rollcast.report.charts.drawing import draw_key, draw_panel, margins
 from rollcast.report.charts.svg import fluid_svg
-from rollcast.report.words import Text, render
+from rollcast.report.words import Text, dated, render
 
 COLUMNS_ON_A_PHONE = 4  # as page.css has it
 
@@ -24,10 +24,15 @@ def templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # folding constants takes longer than a page's one rendering
     )
     environment.filters |= {"words": _words, "plot": _plot, "swatch": _swatch, "bars": _bars}
     environment.filters["thumbnail"] = _thumbnail
-    environment.globals |= {"margins": margins, "columns_on_a_phone": COLUMNS_ON_A_PHONE}
+    environment.globals |= {
+        "margins": margins,
+        "dated": dated,
+        "columns_on_a_phone": COLUMNS_ON_A_PHONE,
+    }
     return environment
 
 

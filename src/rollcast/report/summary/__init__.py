@@ -33,6 +33,7 @@ class Variable:
     label: str
     unit: str
     history: pd.Series  # by period, in the latest vintage
+    seen: pd.Series  # as the current forecast had it
     outlooks: dict[str, Outlook]  # the current forecasts, by model; the best record first
     previous: dict[str, Outlook]  # from the origin before
     boards: dict[View, Board]
@@ -90,7 +91,7 @@ class Summary:
 def summarise(run: ScoredRun) -> Summary:
     plan, view = run.plan, View(WHOLE, OVERALL, run.month)
     current, previous = current_outlooks(run), previous_outlooks(run)
-    variables = []
+    variables, now = [], plan.current_fits[0]
     for name, by_view in boards(run).items():
         models = list(dict.fromkeys([*by_view[view].ranking, *plan.models, *plan.scoring.pools]))
         variable = Variable(
@@ -98,6 +99,7 @@ def summarise(run: ScoredRun) -> Summary:
             label=label_of(plan, name),
             unit=unit_of(plan, name),
             history=run.outcomes.history(name),
+            seen=run.seen_at(name, now.origin, now.as_of),
             outlooks=_of_variable(current, name, models),
             previous=_of_variable(previous, name, models),
             boards=by_view,

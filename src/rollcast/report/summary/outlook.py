@@ -8,6 +8,7 @@ import pandas as pd
 
 from rollcast.report.summary.flags import flagged_at
 from rollcast.report.summary.stored import ScoredRun, records
+from rollcast.report.words import dated
 
 BY = ["variable", "model"]
 
@@ -71,7 +72,7 @@ class Outlook:
 
     @property
     def when(self) -> str:
-        return f"from {self.origin}" + (f", month {self.as_of}" if self.as_of else "")
+        return dated(self.origin, self.as_of) if self.as_of else f"from {self.origin}"
 
     def at(self, period: str) -> Point | None:
         return next((point for point in self.points if point.target == period), None)

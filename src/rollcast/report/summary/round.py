@@ -28,7 +28,7 @@ class Cause(NamedTuple):
 class Earlier(NamedTuple):
     """A variable in the previous round."""
 
-    history: pd.Series  # as it stood then
+    seen: pd.Series  # the data as it stood then
     outlook: Outlook
     causes: list[Cause]
 
@@ -36,8 +36,7 @@ class Earlier(NamedTuple):
         """What that round had for a period: its forecast, or else its data."""
         if point := self.outlook.at(period):
             return point.mean
-        history = self.history.loc[: self.outlook.origin]
-        return float(history.get(period, float("nan")))
+        return float(self.seen.get(period, float("nan")))
 
 
 class Entry(NamedTuple):
@@ -88,7 +87,7 @@ def forecast_round(
         old, earlier = before.get(variable.name), None
         if previous and old and outlook.model in old.outlooks and _is_alike(summary, previous, old):
             own = causes.get((variable.name, outlook.model), [])
-            earlier = Earlier(old.history, old.outlooks[outlook.model], own)
+            earlier = Earlier(old.seen, old.outlooks[outlook.model], own)
         elif previous:
             unmatched.append(say("{} by {}", variable.label, Name(outlook.model)))
         entries.append(Entry(variable, outlook, earlier))

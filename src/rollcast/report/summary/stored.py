@@ -40,6 +40,15 @@ class ScoredRun:
         months = sorted(set(scores.loc[scores["horizon"] == 1, "as_of"].tolist())) or self.months
         return int(min(months, key=lambda month: abs(month - now)))
 
+    def seen_at(self, variable: str, origin: str, as_of: int) -> pd.Series:
+        """A variable up to an origin, in the vintage that the fits of that origin had."""
+        outcomes = self.outcomes
+        if variable not in outcomes.values:
+            return outcomes.history(variable)
+        vintage = next(f.vintage for f in self.plan.fits if (f.origin, f.as_of) == (origin, as_of))
+        values = outcomes.values[variable][:, outcomes.columns[vintage]]
+        return pd.Series(values, outcomes.periods).loc[self.plan.start : origin].dropna()
+
     def table(self, name: str) -> pd.DataFrame:
         """Always with `as_of`. A table that the run lacks has no rows."""
         table = self.tables.get(name, pd.DataFrame({"model": []}))

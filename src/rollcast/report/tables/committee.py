@@ -59,7 +59,7 @@ def forecast(round_: Round, periods: Sequence[str], most_years: int | None = Non
     rows, measures = [], dict[str, list[str]]()
     for entry in round_.entries:
         variable, outlook, earlier = entry
-        cells = [number(variable.history.get(p, math.nan), variable.digits) for p in past]
+        cells = [number(variable.seen.get(p, math.nan), variable.digits) for p in past]
         cells += [mean_cell(outlook.at(period), variable.digits) for period in periods]
         rows.append(_row(round_, entry, cells + _years(entry, outlook.averages, years)))
         if earlier:
@@ -81,6 +81,8 @@ def forecast(round_: Round, periods: Sequence[str], most_years: int | None = Non
         say("Years for {}: {}.", listed(labels, 6), unit[0].lower() + unit[1:])
         for unit, labels in measures.items()
     ]
+    if any(entry.earlier for entry in round_.entries):
+        notes.append("The previous round's row has its data, and after that its forecasts.")
     subtitle = f"Data to {past[-1]}, then mean forecasts" + (
         ", then calendar years" if years else ""
     )
@@ -134,7 +136,7 @@ def _change_row(round_: Round, entry: Entry, causes: list[Cause]) -> Row:
     largest = ""
     if most := max(news, key=lambda cause: abs(cause.change), default=None):
         label = label_of(round_.summary.plan, most.series)
-        largest = f"{label}, {digits.text(most.change, signed=True)}"
+        largest = f"{digits.text(most.change, signed=True)} from news of {label}"
     return Row(f"{entry.variable.label}, {first.target}", [*cells, words(largest)])
 
 
