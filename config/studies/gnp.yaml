@@ -2,7 +2,7 @@
 name: gnp
 data:
   fred: GNPC96  # or, for a file of your own, path: GNPC96.csv
-  series: {GNPC96: growth}
+  series: {GNPC96: {transform: growth, label: Real GNP}}
   start: 1952Q2
   end: 2024Q4
   recessions: https://fred.stlouisfed.org/graph/fredgraph.csv?id=USRECQ  # the NBER's quarters

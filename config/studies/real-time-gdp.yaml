@@ -3,7 +3,7 @@ name: real-time-gdp
 data:
   # Or a file of your own: vintages: ROUTPUTQvQd.xlsx
   vintages: https://www.philadelphiafed.org/-/media/FRBP/Assets/Surveys-And-Data/real-time-data/data-files/xlsx/ROUTPUTQvQd.xlsx
-  series: {ROUTPUT: annualised}
+  series: {ROUTPUT: {transform: annualised, label: Real GDP}}
   start: 1960Q1
   release: 2
 origins: {first: 1984Q4}

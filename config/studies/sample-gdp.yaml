@@ -2,7 +2,7 @@
 name: sample-gdp
 data:
   sample: macrodata
-  series: {realgdp: growth}
+  series: {realgdp: {transform: growth, label: Real GDP}}
 origins: {first: 1985Q1, every: 2}
 horizons: 8
 baseline: mean

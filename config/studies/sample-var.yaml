@@ -3,10 +3,10 @@ name: sample-var
 data:
   sample: macrodata
   series:
-    realgdp: growth
+    realgdp: {transform: growth, label: Real GDP}
     realcons: growth
     realinv: growth
-    cpi: growth
+    cpi: {transform: growth, label: Consumer prices}
     unemp: diff
     tbilrate: diff
 targets: [realgdp, cpi]

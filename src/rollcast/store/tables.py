@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from rollcast.formatting import extra_digits
 from rollcast.store.atomic import atomically
@@ -48,7 +49,9 @@ def _digits(table: pd.DataFrame) -> int:
 
 
 def read_tables(folder: Path) -> dict[str, pd.DataFrame]:
-    return {path.stem: pd.read_parquet(path) for path in sorted(folder.glob("*.parquet"))}
+    """Not by `pd.read_parquet`, whose first call imports more than these take to read."""
+    paths = sorted(folder.glob("*.parquet"))
+    return {path.stem: pq.ParquetFile(path).read(use_threads=False).to_pandas() for path in paths}
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

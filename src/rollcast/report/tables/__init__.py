@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 from rollcast.report.charts import Panel
 from rollcast.report.words import Digits, Text, p_value, per_cent, plain, render
 
+LABEL_LETTERS = 16  # that a row's label keeps on a line
+
 
 class Cell(NamedTuple):
     value: float | str = math.nan
@@ -49,6 +51,14 @@ class Table:
     @property
     def longest_label(self) -> int:
         return max((len(render(row.label, str)) for row in self.rows), default=0)
+
+    @property
+    def letters_across(self) -> int:
+        """About the least room that a row needs, since numbers cannot wrap."""
+        columns = zip(*(row.cells for row in self.rows), strict=True)
+        numbers = ([c for c in cells if not isinstance(c.value, str)] for cells in columns)
+        widths = (max((len(f"{c.text}{c.small}") for c in cells), default=12) for cells in numbers)
+        return LABEL_LETTERS + sum(width + 1 for width in widths)
 
 
 def number(value: float, digits: Digits, signed: bool = False) -> Cell:
