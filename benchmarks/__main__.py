@@ -30,6 +30,7 @@ BENCHMARKS = {
     "conjugate_panel": "conjugate:large_panel",
     "conjugate_gaps": "conjugate:panel_with_gaps",
     "nowcast": "nowcast:beside_statsmodels",
+    "gp_var": "gp_var:two_seeds",
     "evidence": "evidence:level_and_power",
     "arima": "arima:beside_statsforecast",
     "inflation": "univariate:inflation",

@@ -20,6 +20,7 @@ MODELS = {
     "deep_gp": {"layers": 3, "chains": 2, "particles": 8, "max_particles": 16, "steps": 2},
     "bvar_sv": BRIEF,
     "tree_var": BRIEF | {"trees": 10, "linear": True},
+    "gp_var": BRIEF,
 }
 TWO_SERIES = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "yoy"}}
 
@@ -43,7 +44,7 @@ def test_no_model_looks_ahead_or_remembers_another_origin(tmp_path, rng):
     corrupt.loc["2013Q1":] = rng.uniform(1, 1e4, (8, 3))
     alone = files(Backtest(every_model(tmp_path / "a")).site.study)
     in_a_batch = files(Backtest(every_model(tmp_path / "b", corrupt, first="2012Q3")).site.study)
-    assert len(alone) == 19 and alone.items() < in_a_batch.items()
+    assert len(alone) == 20 and alone.items() < in_a_batch.items()
 
 
 def test_every_file_of_a_run_is_the_same_on_one_core_and_on_two(tmp_path):
@@ -71,7 +72,7 @@ def test_two_series_never_share_shocks(tmp_path):
     models = {
         name: {"type": name} | settings | {"draws": 1000} for name, settings in MODELS.items()
     }
-    del models["bvar_conjugate"], models["bvar_sv"], models["tree_var"]
+    del models["bvar_conjugate"], models["bvar_sv"], models["tree_var"], models["gp_var"]
     series = {"path": "data.csv", "series": {"gdp": "growth", "cpi": "growth"}}
     run = Backtest(
         write_study(tmp_path, data, data=series, models=models, origins={"first": "2014Q4"})

@@ -14,6 +14,7 @@ from rollcast.models.bvar_conjugate import BvarConjugate
 from rollcast.models.bvar_sv import BvarSv
 from rollcast.models.deep_gp import DeepGp
 from rollcast.models.dynamic_factor import DynamicFactor
+from rollcast.models.gp_var import GpVar
 from rollcast.models.imported import Imported
 from rollcast.models.markov_switching import MarkovSwitching
 from rollcast.models.naive import Mean, MovingAverage, RandomWalk
@@ -35,6 +36,7 @@ _MODELS: list[type[Forecaster]] = [
     BvarConjugate,
     BvarSv,
     TreeVar,
+    GpVar,
     Nowcast,
     DynamicFactor,
     Python,
