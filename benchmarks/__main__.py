@@ -29,6 +29,8 @@ BENCHMARKS = {
     "conjugate": "conjugate:beside_the_bank",
     "conjugate_panel": "conjugate:large_panel",
     "conjugate_gaps": "conjugate:panel_with_gaps",
+    "scenarios": "scenarios:speed",
+    "scenario_agreement": "scenarios:agreement",
     "nowcast": "nowcast:beside_statsmodels",
     "gp_var": "gp_var:two_seeds",
     "evidence": "evidence:level_and_power",

@@ -31,9 +31,13 @@ AS_THE_BANK = {"lags": LAGS, "horizons": HORIZONS, "own_lag": 1, "outliers": Fal
 ITS_FIXED_PRIOR = {"tightness": 0.2, "sum_of_coefficients": 1, "initial_observation": 1}
 
 
-def beside_the_bank():
+def levels() -> pd.DataFrame:
     data = read_panel(data_file(QUARTERLY)).values.loc["1975":"2019", FIFTEEN]
-    data = data.apply(lambda x: x if x.name in ("UNRATE", "FEDFUNDS") else np.log(x))
+    return data.apply(lambda x: x if x.name in ("UNRATE", "FEDFUNDS") else np.log(x))
+
+
+def beside_the_bank():
+    data = levels()
     for case, draws, method, prior in [
         ("learned priors", 1000, "ml", {}),
         ("one fixed prior", 10_000, "none", ITS_FIXED_PRIOR),

@@ -142,6 +142,11 @@ class UnderScenario:
         return self.found.tail_probability
 
     @property
+    def note(self) -> str:
+        """What a reader should know of how it was made; usually nothing."""
+        return self.found.note
+
+    @property
     def draws(self) -> pd.DataFrame:
         """Joint paths: a row for each draw, variable and horizon."""
         return self._stored().as_table().to_pandas()

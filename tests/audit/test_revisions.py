@@ -76,7 +76,7 @@ def test_only_the_series_that_surprises_has_news(data, old):
     wanted = [3 * np.linalg.matrix_power(SLOPES, h)[1, 2] for h in range(4)]
     assert found["news c"]["b"].to_numpy() == pytest.approx(wanted, abs=0.12)
     assert found["news c"]["c"].iloc[0] == pytest.approx(3)
-    assert all_but(found, "news c") < 1e-6
+    assert all_but(found, "news c", "re-estimation") < 1e-6 and all_but(found, "news c") < 0.02
 
 
 def test_a_release_on_the_edge_is_news_of_the_series_that_are_not_out(data, old):

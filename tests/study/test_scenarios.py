@@ -50,11 +50,18 @@ def test_a_difference_and_its_band_follow_the_gaussian_formula(fitted, rng):
     variance = np.vecdot(shared, slopes[:, :2, 1]) + sigma[:, 1, 1]
     wanted = unit[0] * shared[:, 0] / variance * ((3 - centre[1]) / unit[1] - second)
 
+    weights = stats.norm(second, np.sqrt(variance)).pdf((3 - centre[1]) / unit[1])
+    plain = unit[0] * first[:, 0]
+    difference = np.average(plain + wanted, weights=weights) - plain.mean()
+    spread = np.quantile(wanted, [0.05, 0.95], weights=weights, method="inverted_cdf")
+
     rows = fitted.scenario({"b": {fitted.periods[1]: 3}}).summary()
     found = rows.loc["a"].iloc[0]
-    assert found["difference"] == pytest.approx(wanted.mean(), abs=0.01)
+    assert found["difference"] == pytest.approx(difference, abs=0.01)
     band = found[["difference_q05", "difference_q95"]].tolist()
-    assert band == pytest.approx(np.quantile(wanted, [0.05, 0.95]), abs=0.02)
+    assert band == pytest.approx(
+        difference + spread - np.average(wanted, weights=weights), abs=0.02
+    )
     assert rows["mean"].tolist() == pytest.approx(fitted.summary()["mean"] + rows["difference"])
     assert rows.loc["b"].iloc[1][["mean", "q05", "q95", "sd"]].tolist() == [3, 3, 3, 0]
 
@@ -95,17 +102,36 @@ def test_a_tree_vars_scenario_matches_rejection_sampling(rng):
     trees = replace(trees, model=trees.model.model_copy(update={"draws": 1500}))
     many = trees.model.model_copy(update={"draws": 50_000})
     plain = many.forecast(trees.forecast.posterior, Information(trees.window, 3), rng).value
-    plain = plain.reshape(200, -1, 2, 3)  # by posterior draw, each of which keeps its weight
-    limit = np.quantile(plain[..., 1, 2], 0.93)
-    kept = np.concatenate([paths[paths[:, 1, 2] > limit][:20] for paths in plain])
+    plain = plain.reshape(-1, 2, 3)
+    limit = np.quantile(plain[:, 1, 2], 0.93)
+    kept = plain[plain[:, 1, 2] > limit]
 
     found = trees.scenario({"b": {trees.periods[2]: {"above": limit}}})
     ours = found.found.forecast.value[0]
     for series, horizon in np.ndindex(2, 3):
         assert stats.ks_2samp(ours[:, series, horizon], kept[:, series, horizon]).statistic < 0.05
-    moved = (kept.mean(axis=0) - plain.mean(axis=(0, 1))).ravel()
+    moved = (kept.mean(axis=0) - plain.mean(axis=0)).ravel()
     assert found.summary()["difference"].tolist() == pytest.approx(moved, abs=0.1)
     assert moved[0] > 0.4  # two periods before the condition
+
+
+def test_a_scenario_weighs_the_draws_as_rejection_sampling_does_on_an_edge(rng):
+    """With so short a sample, the parameters are much of what a range tells of."""
+    data = linear_data(16, rng)
+    data.iloc[-1] = [np.nan, 0.5]
+    short = api.fit(data, "bvar_conjugate", lags=1, horizons=4, draws=40_000, tightness=1)
+    plain = short.forecast.value[0]
+    limit = np.quantile(plain[:, 1, 3], 0.9)
+    moved = plain[plain[:, 1, 3] > limit].mean(axis=0) - plain.mean(axis=0)
+    found = short.scenario({"b": {short.periods[3]: {"above": limit}}})
+    gaps = found.summary()["difference"].to_numpy().reshape(2, 4) - moved
+    assert np.all(np.abs(gaps) <= 0.07 * plain.std(axis=0) + 1e-9) and not found.note
+
+
+def test_a_scenario_that_few_draws_expect_still_rests_on_enough(fitted):
+    found = fitted.scenario({name: dict.fromkeys(fitted.periods, 9) for name in "ab"})
+    assert "flattened" in found.note
+    assert found.effective_paths == 400 and found.tail_probability == 0
 
 
 def scenario_study(folder, scenarios):

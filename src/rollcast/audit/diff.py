@@ -147,13 +147,14 @@ def _describe_variable(new: Run, rows: pd.DataFrame, model: str | None) -> Itera
     decimals = int(np.clip(1 - np.floor(np.log10(spread or 1)), 2 if spread < 100 else 0, 12))
 
     def line(values: pd.Series, sign: str = "+") -> list[str]:
-        rounded = values.reindex(shown).round(decimals) + 0.0
-        return ["" if np.isnan(value) else f"{value:{sign}.{decimals}f} " for value in rounded]
+        rounded = values.reindex(shown).fillna(0 if sign else np.nan).round(decimals) + 0.0
+        return ["" if np.isnan(x) else f"{x:{sign if x else ''}.{decimals}f} " for x in rounded]
 
     def change(label: str) -> list[str]:
         own = whole.loc[label].reindex(shown)
-        cells = zip(line(own["new"] - own["old"]), own["within_noise"], strict=True)
-        return [cell[:-1] + NOISE_MARK if cell and is_noise else cell for cell, is_noise in cells]
+        marks = own["within_noise"].map({True: NOISE_MARK, False: " "}).fillna("")
+        cells = zip(line(own["new"] - own["old"]), marks, strict=True)
+        return [cell[:-1] + mark if mark else "" for cell, mark in cells]
 
     table = {f"{model}, before": line(whole.loc[model, "old"], "")}
     table |= {f"  {name}": line(part) for name, part in _parts(rows[rows["model"] == model])}
@@ -184,6 +185,8 @@ def _parts(rows: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
 
 
 def _best(run: Run, variable: str, models: list[str]) -> str:
+    """The baseline is only a yardstick, so it is passed over."""
+    models = [model for model in models if model not in run.plan.scoring.baselines] or models
     scores = run.table("scores")
     scores = scores[(scores["variable"] == variable) & scores["model"].isin(models)]
     crps = scores.groupby("model")["crps"].mean().dropna()

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rollcast.audit.runs import Run, find_run, runs_under
 from rollcast.data.transforms import periods_lost, transformed
-from rollcast.errors import InputError, some
+from rollcast.errors import InputError, count, some
 from rollcast.evaluation.accuracy import common_sample, samples
 from rollcast.planning.plan import WHOLE, Fit, code_path, models_behind, own_file_path
 from rollcast.store.manifest import SCENARIO_TABLES
@@ -127,7 +127,7 @@ def lineage(run: Run, fits: list[Fit], scenarios: Sequence[str] = ()) -> dict[st
 
 
 def describe_lineage(found: dict[str, Any]) -> Iterator[str]:
-    yield f"{len(found['fits'])} fits of {found['study']}, run {found['run']}"
+    yield f"{count(len(found['fits']), 'fit')} of {found['study']}, run {found['run']}"
     yield f"Digest: {found['digest']}"
     for source in found["sources"]:
         when = f", downloaded {source['downloaded']}" if "downloaded" in source else ""

@@ -27,7 +27,7 @@ class Stated(NamedTuple):
 
 def state(
     assumptions: Sequence[Assumption], information: Information, origin: pd.Period
-) -> tuple[list[Stated], str]:
+) -> tuple[list[Stated], list[str]]:
     """Those that still lie ahead; and a note of the others, since data outranks an assumption."""
     window = information.window
     known = {(condition.series, len(condition.weights) - 1) for condition in information.conditions}
@@ -40,7 +40,7 @@ def state(
             ahead.append(_stated(assumption, window, step, origin))
     if not ahead:
         raise Refused(f"all that it assumes is already published: {some(overtaken)}.")
-    return ahead, f"the data is used for {some(overtaken)}, which is out." if overtaken else ""
+    return ahead, [f"the data is used for {some(overtaken)}, which is out"] if overtaken else []
 
 
 def _stated(assumption: Assumption, window: Window, step: int, origin: pd.Period) -> Stated:

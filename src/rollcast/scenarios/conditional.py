@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+from scipy.special import logsumexp
 
 from rollcast.arrays import Floats
 from rollcast.data.levels import extend_levels, quantity_of
@@ -15,6 +16,7 @@ from rollcast.models.base import Forecast
 from rollcast.models.bounds import censored
 from rollcast.models.bvar_conjugate import BvarConjugate
 from rollcast.models.conditioning.limits import Limits
+from rollcast.models.conditioning.particles import systematic
 from rollcast.models.conditioning.paths import limits_of, targets_of
 from rollcast.models.conditioning.system import System
 from rollcast.models.conditions import Condition
@@ -24,11 +26,18 @@ from rollcast.models.registry import Var
 from rollcast.models.scales import typical_size, winsorised
 from rollcast.planning.plan import Assumption
 from rollcast.scenarios.assumptions import Refused, Stated, state
-from rollcast.scenarios.simulation import Simulated, learn_guide, mirrored_pairs, particles
+from rollcast.scenarios.difference import HALVES, difference
+from rollcast.scenarios.simulation import (
+    Simulated,
+    learn_guide,
+    log_chances,
+    mirrored_pairs,
+    particles,
+)
+from rollcast.scenarios.weights import Weights, weigh
 
-HALVES = 2  # independent simulations, whose agreement parts a draw's own difference from noise
-PARTICLE_DRAWS, PARTICLES, PLAIN_PARTICLES = 200, 128, 48  # the last two for a draw, in each half
-FEWEST_EFFECTIVE_PATHS = 200
+PARTICLE_DRAWS, PARTICLES, PLAIN_PARTICLES = 400, 72, 20  # the last two for a draw, in each half
+FEWEST_PATHS, FEWEST_EFFECTIVE_PATHS = 1000, 200
 # A condition is out of reach if it is this many sds from its forecast, and of the series itself.
 FORECAST_SDS, SERIES_SDS = 20, 5
 MOST_MISSED = 0.01  # the share of paths that a bound may keep from a condition
@@ -54,34 +63,41 @@ class Baseline:
     quantities: dict[str, dict[str, str]]  # series and transform
 
     def under(self, assumptions: Sequence[Assumption], rng: Generator) -> Conditional:
-        stated, note = state(assumptions, self.information, self.origin)
-        paths = max(self.model.stored_draws(), 2 * FEWEST_EFFECTIVE_PATHS)
+        stated, notes = state(assumptions, self.information, self.origin)
+        paths = max(self.model.stored_draws(), FEWEST_PATHS)
         draws = -(-paths // (2 * HALVES)) if self._is_linear else PARTICLE_DRAWS
         system = self.model.system(self.posterior, self.information, draws, rng)
-        # Where the posterior has too few draws, each is simulated again.
-        streams = rng.spawn(HALVES * (-(-draws // system.draws) if self._is_linear else 1))
-        plain = [self._simulated(system, (), None, deepcopy(stream)).paths for stream in streams]
-        all_plain = np.concatenate(plain, axis=2)
-        tail_probability = self._tail_probability(system, stated, all_plain)
+        streams = rng.spawn(HALVES * -(-draws // system.draws))  # more, if it has too few draws
+        plain = [self._simulated(system, (), None, deepcopy(stream)) for stream in streams]
+        plain_paths = np.concatenate([run.paths for run in plain], axis=2)
+        tail_probability = self._tail_probability(system, stated, plain_paths)
 
         assumed = tuple(one.shadow for one in stated)
-        runs = [self._simulated(system, assumed, all_plain, stream) for stream in streams]
-        effective = min(sum(run.effective for run in runs), paths)
+        runs = [self._simulated(system, assumed, plain_paths, stream) for stream in streams]
+        chances = log_chances(system, self._limits(system, assumed), self._limits(system, ()), rng)
+        of_edge = logsumexp([run.log_chance for run in plain], axis=0)
+        weights = weigh(np.array([chances + run.log_chance - of_edge for run in runs]))
+        effective = min(weights.effective_paths(np.array([run.effective for run in runs])), paths)
         if effective < FEWEST_EFFECTIVE_PATHS:
             raise Refused(
                 f"only {effective:.0f} effective paths meet it, and {FEWEST_EFFECTIVE_PATHS} are "
                 "needed. Assume less, or widen values into ranges."
             )
-        kept = np.concatenate([_evenly(run.paths, paths / len(runs), rng) for run in runs], axis=2)
+        if weights.power < 1:
+            notes.append(
+                f"the weights of its draws are flattened, by a power of {weights.power:.2f}"
+            )
+
+        kept = _resampled(runs, weights, paths, rng)
         self._refuse_if_bounds_interfere(system, stated, kept)
-        differences = [
-            self._means(system, run.paths) - self._means(system, without)
-            for run, without in zip(runs, plain, strict=True)
-        ]
         value = self._published(system, kept, self.information.window.targets)
-        value = value.reshape(1, -1, *value.shape[2:])
         forecast = Forecast(value, value, np.full_like(value, np.nan), np.full_like(value, np.inf))
-        return Conditional(forecast, self._table(differences), effective, tail_probability, note)
+        under, without = (
+            np.array([self._means(system, run.paths) for run in each]) for each in (runs, plain)
+        )
+        table = self._table(difference(under, without, weights, rng))
+        note = f"{'; '.join(notes)}." if notes else ""
+        return Conditional(forecast, table, round(effective), tail_probability, note)
 
     @property
     def horizons(self) -> int:
@@ -183,22 +199,11 @@ class Baseline:
             )
         return np.array(means)
 
-    def _table(self, differences: Sequence[Floats]) -> pd.DataFrame:
-        """The band is over posterior draws, shrunk to the variance on which the halves agree."""
-        one, other = (np.mean(differences[half::HALVES], axis=0) for half in range(HALVES))
-        mean = (one + other).mean(axis=-1, keepdims=True) / 2
-        deviations = (one + other) / 2 - mean
-        # Heavy tails leave a few huge draws, which would otherwise decide the share.
-        variance, noise = (
-            np.mean(winsorised(array.T) ** 2, axis=0).T for array in (deviations, (one - other) / 2)
-        )
-        share = np.sqrt((1 - noise / variance.clip(np.finfo(float).tiny)).clip(0))
-        low, high = mean[..., 0] + share * np.quantile(deviations, [0.05, 0.95], axis=-1)
+    def _table(self, difference: Floats) -> pd.DataFrame:
         rows = pd.MultiIndex.from_product(
             [self._variables, range(1, self.horizons + 1)], names=["variable", "horizon"]
         )
-        columns = np.stack([mean[..., 0], low, high], axis=-1).reshape(len(rows), -1)
-        return pd.DataFrame(columns, rows, DIFFERENCES).reset_index()
+        return pd.DataFrame(difference.reshape(3, -1).T, rows, DIFFERENCES).reset_index()
 
 
 def _meets(sums: Floats, low: Floats, high: Floats) -> np.ndarray:
@@ -206,8 +211,9 @@ def _meets(sums: Floats, low: Floats, high: Floats) -> np.ndarray:
     return (low - rounding <= sums) & (sums <= high + rounding)
 
 
-def _evenly(paths: Floats, count: float, rng: Generator) -> Floats:
-    """About that many in all, with as many from each draw."""
-    draws, size = paths.shape[1:3]
-    each = min(int(np.ceil(count / draws)), size)
-    return paths[:, :, ((np.arange(each) + rng.random()) * size / each).astype(int)]
+def _resampled(runs: list[Simulated], weights: Weights, count: int, rng: Generator) -> Floats:
+    """That many paths of equal weight, as if of one draw."""
+    paths = np.concatenate([run.paths for run in runs], axis=2)
+    each = weights.shares.T.repeat(runs[0].paths.shape[2], axis=1)
+    (chosen,) = systematic(each.reshape(1, -1) / each.sum(), count, rng)
+    return paths.reshape(len(paths), 1, each.size, -1)[:, :, chosen]

@@ -7,22 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import stdtr
+from scipy.special import logsumexp, stdtr
 
 from rollcast.arrays import Floats
-from rollcast.models.conditioning.gaussian import solve
-from rollcast.models.conditioning.limits import Limits
+from rollcast.models.conditioning.gaussian import covariance, flat, responses, solve
+from rollcast.models.conditioning.limits import Limits, draw_in_turn
 from rollcast.models.conditioning.particles import Guide, effective_size, run_filter
 from rollcast.models.conditioning.paths import free_laws
 from rollcast.models.conditioning.system import System
 
+VOLATILITY_PATHS = 12  # over which a draw's chance of the conditions is averaged
 GUIDE_PATHS = 6000  # from which a guide is learned
 GUIDE_DOF = 4  # heavy tails keep a guide from discarding particles that it misjudges
 
 
 class Simulated(NamedTuple):
     paths: Floats
-    effective: float  # how many independent paths they are worth
+    effective: Floats  # (draw,): how many independent paths each draw's are worth
+    log_chance: Floats  # (draw,): of those conditions that `log_chances` cannot judge
 
 
 def mirrored_pairs(system: System, limits: Limits, horizons: int, rng: Generator) -> Simulated:
@@ -39,18 +41,43 @@ def mirrored_pairs(system: System, limits: Limits, horizons: int, rng: Generator
         luck = np.sqrt(system.volatility.variance(scales)) * system.normals(1, rng)
         later.append(np.concatenate([luck, -luck], axis=1))
         log_variance = scales.log_variance
-    return Simulated(system.follow(np.stack(shocks + later))[0], 2 * system.draws)
+    paths, _ = system.follow(np.stack(shocks + later))
+    return Simulated(paths, np.full(system.draws, 2.0), np.zeros(system.draws))
 
 
 def particles(
     system: System, limits: Limits, horizons: int, size: int, guide: Guide | None, rng: Generator
 ) -> Simulated:
-    """A draw whose particles all descend from one has had no choice, and counts for nothing."""
     cloud = run_filter(system, limits, size, rng, guide)
     everything = np.arange(system.series)
     later = free_laws(system, cloud.state, range(limits.periods, horizons), everything, rng)[0]
-    effective = np.sum(effective_size(cloud.ancestors) - 1)
-    return Simulated(np.concatenate([cloud.values, later]), float(effective))
+    paths = np.concatenate([cloud.values, later])
+    return Simulated(paths, effective_size(cloud.ancestors), cloud.log_chance)
+
+
+def log_chances(system: System, both: Limits, edge: Limits, rng: Generator) -> Floats:
+    """For each draw, that of `both` the edge and a scenario given the `edge`, up to a constant.
+
+    It judges the conditions that are linear in the shocks, which particles leave to it.
+    """
+    if system.slopes is None:
+        both, edge = (one.only(one.is_exact & (one.last_period == 0), 1) for one in (both, edge))
+    if both.low.size == edge.low.size:
+        return np.zeros(system.draws)
+    scales, normals = system.noise(both.periods, VOLATILITY_PATHS, rng)
+    calm, _ = system.follow(np.zeros_like(normals[:, :, :1]))
+
+    def log_chance(limits: Limits) -> Floats:
+        if not limits.low.size:
+            return np.zeros(system.draws)
+        variance = flat(system.volatility.variance(scales)[: limits.periods])
+        to_shocks = responses(system, limits.weights)
+        expected = limits.sums(calm[: limits.periods]).repeat(VOLATILITY_PATHS, axis=1)
+        _, each = draw_in_turn(limits, expected, covariance(to_shocks, variance, to_shocks), rng)
+        total: Floats = logsumexp(each.sum(axis=-1), axis=1)
+        return total
+
+    return log_chance(both) - log_chance(edge)
 
 
 def learn_guide(limits: Limits, plain: Floats) -> Guide:

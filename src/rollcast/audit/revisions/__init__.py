@@ -110,7 +110,8 @@ def _mixed(
     shares = pd.Series(weights).reindex(means.columns).fillna(0)
     # Mixing draws adds noise of its own, which shows as the gap from the members' weighted mean.
     gap = (mean - means @ shares) if np.isclose(shares.sum(), 1) else 0
-    return pd.DataFrame({"mean": mean, "error": np.hypot(errors.fillna(0) @ shares, gap)}).dropna()
+    error = np.hypot(errors.fillna(0) @ shares, gap)
+    return pd.DataFrame({"mean": mean, "error": error}).dropna().assign(draws=np.nan)
 
 
 def _weights(run: Run, label: str, variable: str) -> dict[str, float]:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.audit.revisions.arrivals import Arrivals, Data
-from rollcast.audit.revisions.means import Means
+from rollcast.audit.revisions.means import Means, is_within_noise
 from rollcast.audit.revisions.versions import Version
 from rollcast.data.levels import extend_levels
 from rollcast.models.registry import Var
@@ -22,7 +22,6 @@ from rollcast.models.window import Window
 REVISED, NEWS, LEARNED, SETTINGS = "revised data", "news", "re-estimation", "settings"
 MONTE_CARLO = "Monte Carlo"
 CAUSES = [REVISED, NEWS, LEARNED, SETTINGS, MONTE_CARLO]
-NOISE_ERRORS = 3  # a change within this many standard errors cannot be told from noise
 MOST_NAMED = 24  # series, since each takes a forecast. The rest are put together
 
 
@@ -30,7 +29,7 @@ class Ledger:
     """A change in mean forecasts, by cause and series. Each part is by variable and target."""
 
     def __init__(self, old: pd.DataFrame, new: pd.DataFrame) -> None:
-        """Both have the columns mean and error, and the same rows."""
+        """Both are as `Means` gives them, with the same rows."""
         self.old, self.new, self.reached = old, new, old
         self.parts = {(MONTE_CARLO, ""): 0 * old["mean"]}
 
@@ -42,6 +41,7 @@ class Ledger:
     def step(self, cause: str, series: str, means: pd.DataFrame) -> None:
         """To means that share their luck with the last."""
         self.add(cause, series, means["mean"] - self.reached["mean"])
+        self._take_luck(means)
 
     def leap(self, cause: str, series: str, means: pd.DataFrame) -> None:
         """To means with luck of their own. Where that could explain the change, it is blamed."""
@@ -50,6 +50,10 @@ class Ledger:
         is_noise = is_within_noise(self.reached, means)
         self.add(cause, series, change.mask(is_noise, 0))
         self.add(MONTE_CARLO, "", change.where(is_noise, 0))
+        self._take_luck(means)
+
+    def _take_luck(self, means: pd.DataFrame) -> None:
+        self.reached = means.reindex(self.old.index).assign(mean=self.reached["mean"])
 
     def rows(self) -> pd.DataFrame:
         """A part that is nil has no row, except that every forecast has one for Monte Carlo."""
@@ -60,11 +64,6 @@ class Ledger:
         whole = {"old": self.old["mean"], "new": self.new["mean"]}
         whole["within_noise"] = is_within_noise(self.old, self.new)
         return rows.join(pd.DataFrame(whole), on=["variable", "target"])
-
-
-def is_within_noise(one: pd.DataFrame, other: pd.DataFrame) -> pd.Series:
-    noise = NOISE_ERRORS * np.hypot(one["error"], other["error"])
-    return (other["mean"] - one["mean"]).abs() <= noise
 
 
 def account(old: Version, new: Version, means: Means) -> Ledger:

@@ -16,6 +16,7 @@ from rollcast.planning.task import levels_kept, with_known
 from rollcast.store.draws import StoredFit
 
 ROUNDING = 1e-6  # of draws that are stored in single precision
+NOISE_ERRORS = 3  # a change within this many standard errors cannot be told from noise
 YEAR_LABELS = {"annual": "{}", "year_end": "{} year end"}
 
 
@@ -27,7 +28,7 @@ class Means:
     with_years: bool
 
     def of(self, paths: Paths) -> pd.DataFrame:
-        """The columns mean and error, by variable and target."""
+        """By variable and target: the mean, its error, and the draws that it is the mean of."""
         draws, year = self._draws(paths), paths.window.periods_per_year
         transforms, rows = paths.window.transforms, dict[tuple[str, str], Floats]()
         for name in [*self.targets, *self.quantities]:
@@ -42,7 +43,8 @@ class Means:
             rows |= {(name, str(p)): x for p, x in zip(self.periods, own.location, strict=False)}
             if self.with_years and not how and year > 1:
                 rows |= self._years(name, source, transforms[name], year)
-        means = pd.DataFrame(map(_mean_and_error, rows.values()), columns=["mean", "error"])
+        found = [(by_batch.mean(), error_of(by_batch), by_batch) for by_batch in rows.values()]
+        means = pd.DataFrame(found, columns=["mean", "error", "draws"])
         return means.set_axis(pd.MultiIndex.from_tuples(rows, names=["variable", "target"]))
 
     def _years(
@@ -79,7 +81,17 @@ class Means:
         return predictives(StoredFit(forecast, lineage), with_levels=True)
 
 
-def _mean_and_error(by_batch: Floats) -> tuple[float, float]:
-    """The error is at least that of independent draws, since its estimate from batches is noisy."""
-    mean, if_independent = float(by_batch.mean()), by_batch.std() / np.sqrt(by_batch.size)
-    return mean, float(np.fmax(standard_error(by_batch), if_independent)) + ROUNDING * abs(mean)
+def error_of(by_batch: Floats) -> float:
+    """Of a mean: at least that of independent draws, since its estimate from batches is noisy."""
+    return float(np.fmax(standard_error(by_batch), by_batch.std() / np.sqrt(by_batch.size)))
+
+
+def is_within_noise(one: pd.DataFrame, other: pd.DataFrame) -> pd.Series:
+    """Whether two sets of means differ by no more than their luck could explain."""
+    errors = np.hypot(one["error"], other["error"]).to_numpy(copy=True)
+    # Draws from one stream may share their luck, which then cancels.
+    for row, (first, second) in enumerate(zip(one["draws"], other["draws"], strict=True)):
+        if np.ndim(first) and np.shape(first) == np.shape(second):
+            errors[row] = error_of(second - first)
+    rounding = ROUNDING * one["mean"].abs().groupby("variable").transform("max")
+    return (other["mean"] - one["mean"]).abs() <= NOISE_ERRORS * errors + rounding

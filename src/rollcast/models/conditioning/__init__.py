@@ -1,7 +1,8 @@
 """A VAR's paths, given what is known or assumed of its future: a ragged edge, or a scenario.
 
-Each posterior draw keeps its weight, as in Banbura, Giannone and Lenza (2015). Given that draw,
-the conditions inform every shock and volatility up to the last of them, in earlier periods too.
+Given a posterior draw, the conditions inform every shock and volatility up to the last of them, in
+earlier periods too. An edge leaves each draw its weight, so that no fit is refused. A scenario
+goes on to weigh the draws, in `rollcast.scenarios`.
 
 | module      | job                                                          |
 | `system`    | any VAR's posterior draws, as a law of motion                |

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import softmax
+from scipy.special import logsumexp
 
 from rollcast.arrays import Floats, Integers
 from rollcast.models.conditioning.gaussian import covariance, solve
@@ -29,12 +29,14 @@ class Particles(NamedTuple):
     values: Floats  # (period, draw, particle, series)
     state: State
     ancestors: Integers  # (draw, particle): whose first period each one shares
+    log_chance: Floats  # (draw,): of the conditions, given the first period's exact values
 
     def taken(self, chosen: Integers) -> "Particles":
         """`chosen` is (draw, particle)."""
         draws = np.arange(len(chosen))[:, None]
         state = State(*(array[draws, chosen] for array in self.state))
-        return Particles(self.values[:, draws, chosen], state, self.ancestors[draws, chosen])
+        values, ancestors = self.values[:, draws, chosen], self.ancestors[draws, chosen]
+        return Particles(values, state, ancestors, self.log_chance)
 
 
 def run_filter(
@@ -42,7 +44,8 @@ def run_filter(
 ) -> Particles:
     """That many particles for each draw, through the last period with a condition."""
     nothing = np.empty((0, system.draws, size, system.series))
-    cloud = Particles(nothing, system.origin(size), np.tile(np.arange(size), (system.draws, 1)))
+    ancestors = np.tile(np.arange(size), (system.draws, 1))
+    cloud = Particles(nothing, system.origin(size), ancestors, np.zeros(system.draws))
     log_weights: Floats = np.zeros((system.draws, size))
     for period in range(limits.periods):
         now, state = limits.only(limits.last_period == period, period + 1), cloud.state
@@ -61,12 +64,14 @@ def run_filter(
             log_weights += log_chances[..., ~is_settled].sum(axis=-1)
         state = system.advanced(state, location, shocks)._replace(log_variance=scales.log_variance)
         values = np.concatenate([cloud.values, system.newest(state)[None]])
-        cloud = Particles(values, state, cloud.ancestors)
 
         is_last = period == limits.periods - 1
         promise = guide(values) if guide and not is_last else np.zeros_like(log_weights)
-        chosen = _systematic(softmax(log_weights + promise, axis=1), rng)
-        cloud, log_weights = cloud.taken(chosen), -np.take_along_axis(promise, chosen, axis=1)
+        log_total = logsumexp(log_weights + promise, axis=1)
+        chosen = systematic(np.exp(log_weights + promise - log_total[:, None]), size, rng)
+        log_chance = cloud.log_chance + log_total - np.log(size)
+        cloud = Particles(values, state, cloud.ancestors, log_chance).taken(chosen)
+        log_weights = -np.take_along_axis(promise, chosen, axis=1)
     return cloud
 
 
@@ -96,12 +101,10 @@ def _meet(
     return free + variance * (pull @ responses), log_chances
 
 
-def _systematic(weights: Floats, rng: Generator) -> Integers:
-    """Each row's particles, resampled with one uniform number."""
-    draws, size = weights.shape
-    ends = (
-        np.floor(size * weights.cumsum(axis=1) + rng.random((draws, 1))).astype(int).clip(0, size)
-    )
+def systematic(weights: Floats, size: int, rng: Generator) -> Integers:
+    """That many columns from each row, whose weights sum to 1, with one uniform number a row."""
+    rows, columns = weights.shape
+    ends = np.floor(size * weights.cumsum(axis=1) + rng.random((rows, 1))).astype(int).clip(0, size)
     ends[:, -1] = size
     copies = np.diff(ends, axis=1, prepend=0)
-    return np.tile(np.arange(size), draws).repeat(copies.ravel()).reshape(draws, size)
+    return np.tile(np.arange(columns), rows).repeat(copies.ravel()).reshape(rows, size)
