@@ -12,7 +12,8 @@ from rollcast.report.workbook import write_workbook
 from rollcast.store.atomic import write_text
 
 PAGE, WORKBOOK = "brief.html", "brief.xlsx"
-MOST_PERIODS, MOST_YEARS = 8, 3  # that fit across the page
+MOST_PERIODS, FEWEST_PERIODS, MOST_YEARS = 8, 4, 3
+LETTERS_ACROSS = 105  # that the page holds at a size that can be read
 
 
 def write_brief(round_: Round, digests: Sequence[str], folder: Path) -> None:
@@ -42,8 +43,17 @@ def _warnings(round_: Round) -> list[Sentence]:
     return flagged + round_.notes
 
 
+def _periods_that_fit(round_: Round) -> list[str]:
+    periods = round_.summary.periods[:MOST_PERIODS]
+    while len(periods) > FEWEST_PERIODS:
+        if committee.forecast(round_, periods, MOST_YEARS).letters_across <= LETTERS_ACROSS:
+            break
+        periods.pop()
+    return periods
+
+
 def _page(round_: Round, about: Table) -> str:
-    plan, periods = round_.summary.plan, round_.summary.periods[:MOST_PERIODS]
+    plan, periods = round_.summary.plan, _periods_that_fit(round_)
     fans = [
         (
             variable,

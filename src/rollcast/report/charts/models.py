@@ -81,6 +81,8 @@ def time_warp(summary: Summary, variable: Variable) -> Iterator[Chart]:
         panels = []
         warps = _by_model(summary, variable, "warp", variable=variable.name, origin=origin)
         for model, rows in warps.items():
+            if np.allclose(rows["q90"], rows["q90"].iloc[0], atol=0):  # one layer has no warp
+                continue
             times = when(plan, rows["period"])
             x, y = time_axis(plan, times), value_axis([[0], rows["q10"], rows["q90"]], 5)
             shapes = [band(times, rows["q10"], rows["q90"], BLUE, BAND)]
@@ -177,7 +179,7 @@ def _heat_maps(
             row, column = np.nonzero(shades == shade)
             sides, ends = (column - half, column + half), (-row - 0.46, -row + 0.46)
             shapes.append(boxes(sides, ends, BLUE, shade / SHADES))
-        step = math.ceil(width / (16 // (1 + len(str(table.columns[-1])))))
+        step = math.ceil(width / (24 // (1 + len(str(table.columns[-1])))))
         ticks = [(at, str(table.columns[at])) for at in range(step // 2, width, step)]
         x = Axis(-0.5, width - 0.5, ticks, across)
         y = Axis(0.5 - height, 0.5, [(-at, label) for at, label in enumerate(table.index)])

@@ -17,18 +17,18 @@ def flag_sentences(convergence: pd.DataFrame) -> list[Sentence]:
     fits = convergence["model"].value_counts()
     sentences = []
     for problem, rows in problems.groupby("problem", sort=False):
-        places = [
-            say(
-                "{} at {} ({} fits)",
-                Name(model),
-                some(sorted(set(own["origin"]), reverse=True), 4),
-                f"{len(own)} of {fits[model]}",
-            )
-            for model, own in rows.groupby("model", sort=False)
-        ]
+        by_model = rows.groupby("model", sort=False)["origin"]
+        places = [_place(model, list(origins), fits[model]) for model, origins in by_model]
         cause = problem[0].upper() + problem[1:]
         sentences.append(say("{}. This affects {}.", cause, listed(places, 8)))
     return sentences
+
+
+def _place(model: str, origins: list[str], fits: int) -> Sentence:
+    if len(origins) == fits > 1:
+        return say("{} in all its fits", Name(model))
+    newest_first = some(sorted(set(origins), reverse=True))
+    return say("{} at {} ({} fits)", Name(model), newest_first, f"{len(origins)} of {fits}")
 
 
 def flagged_at(run: ScoredRun, origin: str, as_of: int) -> dict[tuple[str, str], str]:

@@ -92,7 +92,7 @@ def marked(outlook: Outlook) -> Text:
 
 
 def year_unit(plan: Plan, variable: Variable, measure: str) -> str:
-    last = "Q4" if plan.frequency == "Q" else "December"
+    last = "Q4" if plan.frequency == "Q" else "Dec"
     own = published_unit(plan, variable.name)
     return {
         GROWTH["annual"]: "Growth of the year's average, %",
