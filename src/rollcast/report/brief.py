@@ -13,7 +13,7 @@ from rollcast.store.atomic import write_text
 
 PAGE, WORKBOOK = "brief.html", "brief.xlsx"
 MOST_PERIODS, FEWEST_PERIODS, MOST_YEARS = 8, 4, 3
-LETTERS_ACROSS = 105  # that the page holds at a size that can be read
+LETTERS_ACROSS = 120  # that the page holds at a size that can be read
 
 
 def write_brief(round_: Round, digests: Sequence[str], folder: Path) -> None:

@@ -12,6 +12,7 @@ from rollcast.report.charts import Panel
 from rollcast.report.words import Digits, Text, p_value, per_cent, plain, render
 
 LABEL_LETTERS = 16  # that a row's label keeps on a line
+LONGEST_WORD = 8
 
 
 class Cell(NamedTuple):
@@ -28,6 +29,11 @@ class Column(NamedTuple):
     heading: str
     detail: str = ""
     style: Literal["", "words", "past", "apart"] = ""  # apart starts a group
+
+    @property
+    def is_one_word(self) -> bool:
+        """Such as 2025-09, which should not break at its hyphen."""
+        return " " not in self.heading and len(self.heading) <= LONGEST_WORD
 
 
 class Row(NamedTuple):
@@ -55,10 +61,13 @@ class Table:
     @property
     def letters_across(self) -> int:
         """About the least room that a row needs, since numbers cannot wrap."""
-        columns = zip(*(row.cells for row in self.rows), strict=True)
-        numbers = ([c for c in cells if not isinstance(c.value, str)] for cells in columns)
-        widths = (max((len(f"{c.text}{c.small}") for c in cells), default=12) for cells in numbers)
-        return LABEL_LETTERS + sum(width + 1 for width in widths)
+        letters = LABEL_LETTERS
+        for place, column in enumerate(self.columns):
+            cells = (row.cells[place] for row in self.rows)
+            texts = [f"{c.text}{c.small}" for c in cells if not isinstance(c.value, str)]
+            heading = column.heading if column.is_one_word else ""
+            letters += 1 + (max(map(len, [heading, *texts])) if texts else LABEL_LETTERS)
+        return letters
 
 
 def number(value: float, digits: Digits, signed: bool = False) -> Cell:

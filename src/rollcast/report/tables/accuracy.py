@@ -24,7 +24,7 @@ from rollcast.report.tables import (
     whole,
     without_empty_columns,
 )
-from rollcast.report.tables.forecasts import MOST_MODELS, more_models
+from rollcast.report.tables.forecasts import MOST_MODELS, MOST_PERIODS, more_models
 from rollcast.report.words import Digits, Name, Text, ahead
 
 NO_RESULT = Result("", 0, math.nan, math.nan, math.nan, math.nan, math.nan, "")
@@ -198,7 +198,7 @@ def energy(summary: Summary) -> Table | None:
         return None
     wide = rows.pivot(index="model", columns="variable", values="energy")
     labels = {variable.name: variable for variable in summary.variables}
-    names = [name for name in [*labels, ""] if name in wide]
+    names = [name for name in ["", *labels] if name in wide][:MOST_PERIODS]
     wide = wide[names].sort_values(names[0]).head(MOST_MODELS)
     together = Column("All targets", f"{ahead(1, summary.plan.frequency)}, in standard deviations")
     columns = [Column(labels[n].label, labels[n].unit) if n else together for n in names]
