@@ -31,6 +31,7 @@ BENCHMARKS = {
     "conjugate_gaps": "conjugate:panel_with_gaps",
     "scenarios": "scenarios:speed",
     "scenario_agreement": "scenarios:agreement",
+    "nowcast_record": "nowcast:real_time",
     "nowcast": "nowcast:beside_statsmodels",
     "gp_var": "gp_var:two_seeds",
     "evidence": "evidence:level_and_power",

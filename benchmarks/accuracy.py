@@ -1,10 +1,6 @@
-"""The table of docs/choosing.md: default models beside the Bank of England's `bvar`.
-
-Paths are kept in results/accuracy under their model's code, so a stopped run carries on.
-"""
+"""The table of docs/choosing.md: default models beside the Bank of England's `bvar`."""
 
 import subprocess
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,46 +12,26 @@ from benchmarks.support import (
     PEERS,
     QUARTERLY,
     ROOT,
+    SEVEN_SERIES,
     data_file,
     peer_python,
+    run_study,
     seven_series_study,
 )
 from rollcast.data.options import Reading
 from rollcast.data.panel import read_panel
 from rollcast.evaluation.scores import crps
-from rollcast.fingerprint import digest
-from rollcast.models.registry import parse_model
-from rollcast.models.window import Bounds, Window
-from rollcast.planning.code import model_code
 from rollcast.study.starter import starter_study
 
-LAGS, HORIZONS, PATHS = 4, 8, 2000
+LAGS, HORIZONS = 4, 8
 RATES = ["UNRATE", "FEDFUNDS", "GS10"]  # the Bank's model sees the others as log levels
-SAMPLES = {
-    "1995 to 2019": pd.period_range("1994Q4", "2017Q4", freq="Q")[::2],
-    "2020 to 2025": pd.period_range("2019Q4", "2023Q4", freq="Q")[::2],
-}
-ORIGINS = [origin for origins in SAMPLES.values() for origin in origins]
-MODELS = {
-    "bvar_sv": {},
-    "ar_sv": {"lags": LAGS},
-    "ucsv": {"series": ["PCEPILFE"]},
-    "bvar_conjugate": {},
-    "tree_var": {},
-}
-KEPT = ROOT / "results/accuracy"
-
-
-def _kept(name: str, make) -> np.ndarray:
-    path = KEPT / f"{name}.npy"
-    if not path.exists():
-        KEPT.mkdir(parents=True, exist_ok=True)
-        np.save(path, make())
-    return np.load(path)
+ORIGINS = pd.period_range("1994Q4", "2023Q4", freq="Q")[::2]
+SAMPLES = {"1995 to 2019": ("1994Q4", "2017Q4"), "2020 to 2025": ("2019Q4", "2023Q4")}
+SLOWER_MODELS = {"trees": {"type": "tree_var"}, "gp_var": {"type": "gp_var"}}
 
 
 def _bank_paths() -> np.ndarray:
-    """(origin, target, horizon, path), like all paths here."""
+    """(origin, target, horizon, path)."""
     study, python = seven_series_study(), peer_python("ROLLCAST_BVAR", "the Bank's bvar")
     levels = read_panel(data_file(QUARTERLY)).values.loc["1965Q1":, study.data.columns]
     levels = levels.apply(lambda series: series if series.name in RATES else np.log(series))
@@ -71,84 +47,57 @@ def _bank_paths() -> np.ndarray:
     return modelled[:, levels.columns.get_indexer(study.targets)]
 
 
-def _paths(settings: dict, bounds: dict[str, Bounds]) -> np.ndarray:
-    """NaN for a target that is not among the model's `series`."""
-    model, study = parse_model(settings), seven_series_study()
-    settings = model.model_dump(mode="json", exclude={"series"})
-
-    def fit(targets: tuple[str, ...], origin: pd.Period) -> np.ndarray:
-        data = study.data.loc[:origin, study.data.columns if model.is_multivariate else [*targets]]
-        window = Window(data, targets, bounds={n: bounds[n] for n in bounds if n in data})
-
-        def make() -> np.ndarray:
-            forecast = model.fit(window, HORIZONS, np.random.default_rng([1, origin.ordinal]))
-            for warning in forecast.warnings:
-                print(f"{model.type} at {origin}: {warning}", flush=True)
-            paths = forecast.value.reshape(-1, len(targets), HORIZONS)
-            return np.moveaxis(paths[np.arange(PATHS) * len(paths) // PATHS], 0, -1)
-
-        key = digest([model_code(model), settings, targets, window.bounds])[:16]
-        return _kept(f"{model.type}-{origin}-{key}", make)
-
-    if model.is_multivariate:
-        return np.array([fit(study.targets, origin) for origin in ORIGINS])
-    paths = np.full((len(ORIGINS), len(study.targets), HORIZONS, PATHS), np.nan)
-    for number, target in enumerate(study.targets):
-        if target in (model.series or [target]):
-            paths[:, number] = [fit((target,), origin)[0] for origin in ORIGINS]
-    return paths
-
-
-@cache
-def _first_study() -> dict:
-    """What `rollcast init` writes for this file."""
-    return YAML(typ="safe").load(starter_study(data_file(QUARTERLY), KEPT / "s.yaml", Reading()))
-
-
-def _pool_paths(bounds: dict[str, Bounds]) -> np.ndarray:
-    """For each target, an equal share of the paths of each member that forecasts it."""
-    study = _first_study()
-    assert study["pools"]["pool"].get("weights", "equal") == "equal"
-    members = [_paths(study["models"][label], bounds) for label in study["pools"]["pool"]["models"]]
-    pooled = np.empty_like(members[0])
-    for target in range(pooled.shape[1]):
-        able = [paths[:, target] for paths in members if np.isfinite(paths[:, target]).all()]
-        pooled[:, target] = np.choose(np.arange(PATHS) % len(able), able)
-    return pooled
-
-
-def _scores(paths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """CRPS, and the share of outcomes in the 90% band, each (origin, target)."""
-    study = seven_series_study()
+def _bank_scores() -> pd.DataFrame:
+    study, paths = seven_series_study(), _bank_paths()
     outcomes = study.data[list(study.targets)]
     outcomes = np.array([outcomes.loc[origin + 1 : origin + HORIZONS].T for origin in ORIGINS])
     low, high = np.quantile(paths, [0.05, 0.95], axis=-1)
-    is_inside = np.where(np.isnan(low), np.nan, (low <= outcomes) & (outcomes <= high))
-    return crps(np.sort(paths), outcomes).mean(axis=-1), is_inside.mean(axis=-1)
+    columns = {"crps": crps(np.sort(paths), outcomes), "actual": outcomes, "q05": low, "q95": high}
+    index = pd.MultiIndex.from_product(
+        [ORIGINS.astype(str), study.targets, range(1, HORIZONS + 1)],
+        names=["origin", "variable", "horizon"],
+    )
+    table = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
+    return table.reset_index().assign(model="the Bank's")
 
 
-def _forecasts():
-    yield "the Bank's `bvar`", _kept("bank", _bank_paths)
-    floor = {"FEDFUNDS": Bounds(floor=_first_study()["data"]["series"]["FEDFUNDS"]["floor"])}
-    yield "`init`'s pool, with its floor", _pool_paths(floor)
-    yield "`init`'s pool", _pool_paths({})
-    yield "`bvar_sv`, with that floor", _paths({"type": "bvar_sv"}, floor)
-    for kind, settings in MODELS.items():
-        yield f"`{kind}`", _paths({"type": kind} | settings, {})
+def _our_scores(with_floor: bool) -> pd.DataFrame:
+    """Of the models and the pool that `rollcast init` chooses for this file."""
+    path = data_file(QUARTERLY)
+    chosen = YAML(typ="safe").load(starter_study(path, ROOT / "first.yaml", Reading()))
+    series = dict(SEVEN_SERIES)
+    if with_floor:
+        series["FEDFUNDS"] = chosen["data"]["series"]["FEDFUNDS"]
+    run = run_study(
+        {
+            "name": "accuracy-floor" if with_floor else "accuracy",
+            "data": {"path": str(path), "series": series, "start": "1965Q2"},
+            "targets": seven_series_study().targets,
+            "origins": {"first": str(ORIGINS[0]), "last": str(ORIGINS[-1]), "every": 2},
+            "horizons": HORIZONS,
+            "baseline": chosen["baseline"],
+            "models": chosen["models"] | ({} if with_floor else SLOWER_MODELS),
+            "pools": chosen["pools"],
+        }
+    )
+    scores = run.table("forecasts").astype({"model": str, "origin": str, "variable": str})
+    if with_floor:
+        scores["model"] += ", with a floor"
+    return scores
 
 
 def beside_the_bank():
     """Mean CRPS over all horizons and a sample's origins, as a share of the Bank's."""
-    scores = {label: _scores(paths) for label, paths in _forecasts()}
-    theirs = next(iter(scores.values()))[0]
-    for sample, origins in SAMPLES.items():
-        rows = np.isin(ORIGINS, origins)
-        for label, (loss, coverage) in scores.items():
-            ratios = loss[rows].mean(axis=0) / theirs[rows].mean(axis=0)
+    scores = pd.concat([_bank_scores(), _our_scores(False), _our_scores(True)], ignore_index=True)
+    scores["is_inside"] = scores["actual"].between(scores["q05"], scores["q95"])
+    for sample, (first, last) in SAMPLES.items():
+        rows = scores[scores["origin"].between(first, last)]
+        losses = rows.pivot_table("crps", "model", "variable")[list(seven_series_study().targets)]
+        for model, ratios in (losses / losses.loc["the Bank's"]).iterrows():
             yield {
                 "outcomes": sample,
-                "model": label,
-                **dict(zip(seven_series_study().targets, ratios, strict=True)),
-                "geometric mean": np.exp(np.log(ratios).mean()),
-                "% in the 90% band": 100 * coverage[rows].mean(),
+                "model": model,
+                **ratios,
+                "geometric mean": np.exp(np.log(ratios).mean(skipna=False)),
+                "% in the 90% band": 100 * rows.loc[rows["model"] == model, "is_inside"].mean(),
             }

@@ -1,21 +1,13 @@
-"""The tables of docs/fred-qd.md. Fits are kept in results/, so a stopped run carries on."""
+"""The tables of docs/fred-qd.md."""
 
-import json
-
-from ruamel.yaml import YAML
-
-import rollcast
-from benchmarks.support import QUARTERLY, ROOT, data_file
+from benchmarks.support import QUARTERLY, data_file, run_study, shipped_study
 
 
 def _table(name: str, **changes):
-    study = YAML(typ="safe").load(ROOT / f"config/studies/{name}.yaml") | changes
+    study = shipped_study(name) | changes
     del study["data"]["fred_qd"]
     study["data"]["path"] = str(data_file(QUARTERLY))
-    path = ROOT / f"results/{name}.yaml"
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps(study))
-    run = rollcast.run(path, path.parent)
+    run = run_study(study)
 
     scores, fits = run.table("scores"), run.table("convergence")
     flagged = fits[fits["problems"].fillna("") != ""]["model"].value_counts()

@@ -1,5 +1,6 @@
 """Data, timers and R, for all benchmarks."""
 
+import json
 import os
 import subprocess
 import time
@@ -14,6 +15,8 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from ruamel.yaml import YAML
 
+import rollcast
+from rollcast.audit.runs import Run
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import resolve_transform, transformed
 from rollcast.models.base import Forecast
@@ -26,6 +29,8 @@ PEERS = ROOT / "benchmarks/peers"
 QUARTERLY, MONTHLY = "fred-qd/2026-02-QD.csv", "fred-md/2026-02-MD.csv"
 FIFTEEN = ["GDPC1", "PCECC96", "FPIx", "CE16OV", "UNRATE", "AWHMAN", "CES0600000007", "CLAIMSx"]
 FIFTEEN += ["HOUST", "CPIAUCSL", "CES3000000008x", "CES0600000008", "FEDFUNDS", "M2REAL", "S&P 500"]
+SEVEN_SERIES = dict.fromkeys(["GDPC1", "PCECC96", "FPIx", "PCEPILFE"], "annualised")
+SEVEN_SERIES |= dict.fromkeys(["UNRATE", "FEDFUNDS", "GS10"], "level")
 
 
 class Unavailable(Exception):
@@ -65,17 +70,26 @@ def gdp_growth() -> dict[str, pd.Series]:
 @cache
 def fred_qd_study() -> Window:
     """The data and targets of config/studies/fred-qd.yaml, up to the file's end."""
-    study = YAML(typ="safe").load(ROOT / "config/studies/fred-qd.yaml")
+    study = shipped_study("fred-qd")
     data = transformed(read_panel(data_file(QUARTERLY)).values, study["data"]["series"])
     return Window(data.loc[study["data"]["start"] :].dropna(), tuple(study["targets"]))
 
 
 @cache
 def seven_series_study() -> Window:
-    transforms = dict.fromkeys(["GDPC1", "PCECC96", "FPIx", "PCEPILFE"], "annualised")
-    transforms |= dict.fromkeys(["UNRATE", "FEDFUNDS", "GS10"], "level")
-    data = transformed(read_panel(data_file(QUARTERLY)).values, transforms)
+    data = transformed(read_panel(data_file(QUARTERLY)).values, SEVEN_SERIES)
     return Window(data.loc["1965Q2":].dropna(), ("GDPC1", "PCEPILFE", "UNRATE", "FEDFUNDS"))
+
+
+def shipped_study(name: str) -> dict:
+    return YAML(typ="safe").load(ROOT / f"config/studies/{name}.yaml")
+
+
+def run_study(study: dict) -> Run:
+    """Its fits are kept in results/, so a stopped benchmark carries on."""
+    path = ROOT / f"results/{study['name']}.yaml"
+    path.write_text(json.dumps(study))
+    return rollcast.run(path, path.parent)
 
 
 def standardised(data: pd.DataFrame) -> np.ndarray:

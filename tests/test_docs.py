@@ -15,17 +15,25 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# (\w+\.\w+)\n")
 
 
+def wording(output):
+    """Its lines, less their numbers, whose last digits differ between machines."""
+    return {" ".join(re.sub(r"[-+]?\d+\.\d+~?", "", line).split()) for line in output.splitlines()}
+
+
 @pytest.mark.parametrize(
     ("page", "study"), [("tutorial", "us"), ("own-models", "forest"), ("python", "quick")]
 )
 def test_examples_run(page, study, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    printed = ""
     for language, code in BLOCK.findall((ROOT / f"docs/{page}.md").read_text()):
-        if name := FILE_NAME.match(code):
+        if language == "text":
+            assert wording(code) <= wording(printed)
+        elif name := FILE_NAME.match(code):
             (tmp_path / name[1]).write_text(code)
         elif program := {"python": [sys.executable, "-c"], "sh": ["sh", "-ec"]}.get(language):
-            subprocess.run(
-                [*program, code], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+            printed = subprocess.check_output(
+                [*program, code], cwd=tmp_path, env=os.environ | {"PATH": path}, text=True
             )
     assert "Which model to trust" in (tmp_path / f"results/{study}/latest/report.html").read_text()
 
