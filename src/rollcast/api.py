@@ -188,7 +188,7 @@ def fit(
         raise InputError(f"{type} forecasts one series. Pass one, or name it in targets.")
     if model.grid or model.series or model.window or horizons < 1:
         raise InputError("horizons must be positive; grid, series and window need a study.")
-    window = _window(frame if model.is_multivariate else frame[names], names, model, horizons)
+    window = _window(frame, names, model, horizons)
     for note in seasonality_notes(window.data):
         warnings.warn(note, stacklevel=2)
     model, origin = model.as_current(), window.data.index[-1]
@@ -213,10 +213,15 @@ def _by_period(data: pd.Series | pd.DataFrame) -> pd.DataFrame:
 
 
 def _window(frame: pd.DataFrame, targets: list[str], model: Model, horizons: int) -> Window:
-    """Between the first and last period that all series have. Later values are its ragged edge."""
-    complete = frame.dropna().index  # a transform leaves its first rows empty
-    if complete.empty:
+    """From the first period that all series have, as in a study, to the last that the model's have.
+
+    Later values are its ragged edge.
+    """
+    begun = frame.dropna().index  # a transform leaves its first rows empty
+    if begun.empty:
         raise InputError("no period has a value of every series.")
+    frame = frame.loc[begun[0] :, frame.columns if model.is_multivariate else targets]
+    complete = frame.dropna().index
     first, last = complete[0], complete[-1]
     data, edge = frame.loc[first:last], frame.loc[last + 1 : frame.last_valid_index()]
     if len(complete) < model.shortest_window:

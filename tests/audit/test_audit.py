@@ -125,7 +125,7 @@ def test_a_tag_names_a_run_in_trace_and_verify(results, cli):
 
 def test_diff_names_causes_and_effects(results, cli):
     printed = cli("diff", f"s@{first_run(results)[:6]}", "s", "--output", "changes")
-    assert "gdp revised in 1 period, 2014Q3 to 2014Q3" in printed and "Code: no change" in printed
+    assert "gdp revised in 2014Q3, from" in printed and "Code: no change" in printed
     moved = pd.read_csv("changes/changed_forecasts.csv").query("mean_old != mean_new")
     assert set(moved["origin"]) <= {"2014Q3", "2014Q4"} and len(moved) >= 6
 

@@ -38,6 +38,14 @@ def economy(quarters, rng, noise=0.3):
     return levels, gdp.to_frame("gdp")
 
 
+def expected_gdp(levels, months_short):
+    """In that economy's last quarter, if its last months are not out yet."""
+    changes = levels.sum(axis=1).diff().to_numpy()[-6:].copy()
+    for month in range(6 - months_short, 6):
+        changes[month] = 0.57 * changes[month - 1]  # the cycle's 0.6, less the share of noise
+    return 2 + changes[1:] @ [1, 2, 3, 2, 1] / 9
+
+
 def mixed_window(levels, data, targets=("gdp",), edge=None):
     transforms = dict.fromkeys(levels, "diff")
     return Window(
@@ -194,7 +202,7 @@ def test_each_month_sharpens_the_nowcast(model, rng):
         forecast = model.fit(window, 3, rng)
         low, median, high = np.quantile(forecast.value[:, :, 0], [0.05, 0.5, 0.95], axis=(0, 1))
         sds.append((high - low) / 3.29)
-        assert abs(median[0] - data["gdp"].iloc[-1]) < 3 * sds[-1][0]
+        assert abs(median[0] - expected_gdp(levels, months_short)) < 0.6 * sds[-1][0]
     first, last = np.transpose(sds)[[0, -1]]
     assert first[0] > 1.5 * first[1] > 3 * first[2] and 0.2 < first[2] < 0.5
     assert last == pytest.approx(data["gdp"].std(), rel=0.3)

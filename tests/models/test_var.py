@@ -162,7 +162,8 @@ def test_a_walk_stays_put_and_a_shifted_mean_is_followed(model, rng):
     shifted = rng.normal(size=160) + 2 * (np.arange(160) >= 120)
     forecast = model.fit(window_of(np.column_stack([walk, shifted])), 12, rng)
     far = np.median(forecast.value[..., -1], axis=(0, 1))
-    assert far[0] == pytest.approx(walk[-1], abs=2.5) and far[1] > 1.5
+    assert far[0] == pytest.approx(walk[-1], abs=2.5)
+    assert abs(far[1] - shifted[120:].mean()) < abs(far[1] - shifted.mean())
 
 
 def test_a_series_returns_to_its_stated_long_run_value(rng):

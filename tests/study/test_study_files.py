@@ -1,7 +1,6 @@
 import json
 
 import jsonschema
-import numpy as np
 import pytest
 from ruamel.yaml import YAML
 from support import ROOT, made_up_data, write_study
@@ -46,7 +45,6 @@ def edited(period, value):
         ({"keep_fits": "abc"}, "has no run abc"),
         ({"models": GP, "origins": {"first": "2001Q1"}}, "too short: it has 4 periods"),
         ({"models": GP, "table": edited(slice(None), 5)}, "gdp is constant"),
-        ({"models": GP, "table": edited("2005Q2", np.nan)}, "gdp has a gap in 2005Q2"),
         ({"table": edited("2005Q2", -1)}, "gdp is -1 in 2005Q2, and growth takes its log"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

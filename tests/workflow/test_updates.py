@@ -74,7 +74,7 @@ def project(finished, tmp_path):
 def test_changes_that_refit_nothing(project, finished):
     project.write(made_up_data().assign(other=1))  # touches the file, and changes an unused column
     project.edit("models/naive.py", "that any model should beat", "to beat")
-    project.edit("report/verdict.py", "No model can", "None can")
+    project.edit("report/summary/verdict.py", "No model can", "None can")
     project.expect(
         0,
         env={"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"},
@@ -174,7 +174,7 @@ def test_changes_to_the_models(project):
 
 
 def test_an_upgrade_refits_the_models_that_import_it_unless_they_are_kept(project, finished):
-    project.edit("models/naive.py", "ddof=1", "ddof=0")
+    project.edit("models/naive.py", "ROUNDING = 1e-9", "ROUNDING = 1e-8")
     run = History(project.folder / "results/s").last("finished")
     printed = project.rollcast("plan", "study.yaml")
     assert "an upgrade of the model's code: 4 origins x 1 model (mean)" in printed

@@ -8,7 +8,7 @@ import pandas as pd
 from rollcast.audit.revisions.causes import CAUSES, NEWS
 from rollcast.audit.runs import Run
 from rollcast.data.transforms import transformed
-from rollcast.errors import InputError, count, some, suggest
+from rollcast.errors import InputError, some, suggest
 from rollcast.evaluation.accuracy import SCORES
 from rollcast.formatting import readable
 from rollcast.planning.changes import Changes
@@ -114,11 +114,11 @@ def _data_changes(old: Run, new: Run) -> tuple[list[str], list[str]]:
             added.append(f"{label_of(new.plan, name)}: {some(values)} ({unit})")
         first, second = was[name].dropna().align(now[name].dropna(), "inner")
         if len(periods := first.index[first != second]):
-            line = (
-                f"{name} revised in {count(len(periods), 'period')}, {periods[0]} to {periods[-1]}"
-            )
-            pair = (readable(values[periods[-1]], 2) for values in (before, after))
-            revised.append(f"{line}; the last from {' to '.join(pair)}")
+            earlier, later = (readable(values[periods[-1]], 2) for values in (before, after))
+            when = f"{periods[-1]},"
+            if len(periods) > 1:
+                when = f"{len(periods)} periods, {periods[0]} to {periods[-1]}; the last"
+            revised.append(f"{name} revised in {when} from {earlier} to {later}")
     return added, revised
 
 
@@ -158,10 +158,9 @@ def _describe_variable(new: Run, rows: pd.DataFrame, model: str | None) -> Itera
 
     table = {f"{model}, before": line(whole.loc[model, "old"], "")}
     table |= {f"  {name}": line(part) for name, part in _parts(rows[rows["model"] == model])}
-    table |= {f"{model}, now": line(whole.loc[model, "new"], ""), "change": change(model)}
-    table |= {
-        f"change of {label}": change(label) for label in models[:MOST_SHOWN] if label != model
-    }
+    table |= {f"{model}, now": line(whole.loc[model, "new"], "")}
+    table[f"{model}, change"] = change(model)
+    table |= {f"{label}, change": change(label) for label in models[:MOST_SHOWN] if label != model}
     note = "; years are averages, or their growth" if periods and years else ""
     yield f"\n{label_of(new.plan, variable)}: mean forecasts ({unit_of(new.plan, variable)}{note})"
     columns = [f"{target} " for target in shown]

@@ -10,6 +10,7 @@ from rollcast.planning.plan import Fit, Plan
 TAKEN = {"forecasts", "scores", "subsample_scores", "relative_scores", "scores_by_origin"}
 TAKEN |= {"comparisons", "loss_differences", "energy", "current", "annual", "year_end", "events"}
 TAKEN |= {"pool_weights", "convergence", "in_sample_scores", "regime_scores"}
+TAKEN |= {"scenarios", "scenario_checks"}
 TAKEN |= {"pip", "fitted", "warp", "regimes", "orders"}
 
 
