@@ -33,7 +33,6 @@ BENCHMARKS = {
     "scenario_agreement": "scenarios:agreement",
     "nowcast_record": "nowcast:real_time",
     "nowcast": "nowcast:beside_statsmodels",
-    "gp_var": "gp_var:two_seeds",
     "evidence": "evidence:level_and_power",
     "arima": "arima:beside_statsforecast",
     "inflation": "univariate:inflation",

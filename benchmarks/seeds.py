@@ -14,6 +14,7 @@ from benchmarks.support import (
 )
 from rollcast.models.ar_sv import ArSv
 from rollcast.models.bvar_sv import BvarSv
+from rollcast.models.gp_var import GpVar
 from rollcast.models.precision import centre_and_spread
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.window import Window
@@ -21,6 +22,7 @@ from rollcast.models.window import Window
 MODELS = {
     "ar_sv": ArSv(lags=4),
     "bvar": BvarSv(),
+    "gp_var": GpVar(),
     "bart": TreeVar(split_prior="uniform"),
     "dart": TreeVar(split_prior="dart"),
     "minnesota": TreeVar(),
@@ -77,7 +79,7 @@ def two_seeds():
     """The trees take most of the time, so they are fitted at fewer origins."""
     for study in ("US GDP", "UK GDP"):
         yield _two_seeds(study, "ar_sv", "1984Q4", "2024Q4", every=4)
-    for label, every in [("ar_sv", 4), ("bvar", 2), ("minnesota", 8)]:
+    for label, every in [("ar_sv", 4), ("bvar", 2), ("gp_var", 8), ("minnesota", 8)]:
         yield _two_seeds("seven series", label, "1994Q4", "2017Q4", every)
     for label, every in [("ar_sv", 2), ("bvar", 4), ("bart", 7), ("minnesota", 7), ("dart", 14)]:
         yield _two_seeds("FRED-QD", label, "2001Q4", "2010Q4", every)
@@ -86,22 +88,22 @@ def two_seeds():
 def long_runs():
     """Gaps from a run twenty times as long: the default's, and one that is stopped too early."""
     cases = [("US GDP", "ar_sv", "2008Q4"), *product(["US GDP", "UK GDP"], ["ar_sv"], ["2020Q2"])]
-    cases += product(["seven series", "FRED-QD"], ["bvar"], ["2008Q4", "2020Q2"])
-    cases += [("seven series", "minnesota", "2008Q4"), ("FRED-QD", "minnesota", "2008Q4")]
-    cases += [("FRED-QD", "minnesota", "2020Q2")]
+    cases += product(["seven series"], ["bvar"], ["2001Q4", "2008Q4", "2020Q2", "2024Q4"])
+    cases += [("FRED-QD", "bvar", "2008Q4")]
+    cases += product(["seven series"], ["gp_var", "minnesota"], ["2008Q4"])
     for study, label, origin in cases:
         model = MODELS[label]
         default = _fit(study, model, origin, 1)
+        row = {"study": study, "model": label, "origin": origin, "sweeps": default.sweeps}
+        if default.forecast.warnings:  # it makes no claim to agree, and the long run takes hours
+            yield row | {"flagged": True}
+            continue
         effort = {"warmup": 5 * default.sweeps, "draws": 1000, "thin": 15 * default.sweeps // 1000}
         long = _fit(study, model.model_copy(update=effort), origin, 2)
         hasty = _fit(study, model.model_copy(update={"max_sweeps": 24}), origin, 1)
         gaps = _gaps(default, long)
-        yield {
-            "study": study,
-            "model": label,
-            "origin": origin,
-            "sweeps": default.sweeps,
-            "flagged": bool(default.forecast.warnings),
+        yield row | {
+            "flagged": False,
             "rms gap": np.sqrt(np.mean(gaps**2)),
             "largest": np.abs(gaps).max(),
             "largest after 24 sweeps": np.abs(_gaps(hasty, long)).max(),

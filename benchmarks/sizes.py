@@ -15,7 +15,7 @@ import rollcast
 from benchmarks.support import MONTHLY, QUARTERLY, cpu_seconds, data_file, fred
 from rollcast.data.panel import read_panel
 from rollcast.data.transforms import transformed
-from rollcast.models.registry import parse_model
+from rollcast.models.registry import MODEL_TYPES, parse_model
 from rollcast.workflow.jobs import warm_up
 
 ROWS = [30, 300, 3000]
@@ -93,13 +93,13 @@ def countries():
             started = time.process_time()
             fitted = rollcast.fit(data, kind, cores=1, **settings)
             seconds = time.process_time() - started
-            row[label] = f"{seconds:.2g}" + "*" * bool(fitted.diagnostics["problems"])
+            row[label] = f"{seconds:.2g}*" if fitted.diagnostics["problems"] else f"{seconds:.2g}"
         yield row
 
 
 def _compile_all(cache):
     os.environ["ROLLCAST_CACHE"] = cache
-    kinds = ("deep_gp", "ar_sv", "markov_switching", "bvar_sv", "tree_var")
+    kinds = [kind for kind in MODEL_TYPES if kind not in ("python", "imported", "dynamic_factor")]
     return {kind: cpu_seconds(partial(warm_up, parse_model(kind).model_dump())) for kind in kinds}
 
 

@@ -16,10 +16,9 @@ from rollcast.arrays import Floats, Integers
 from rollcast.models.mixed import quarterly_weights
 from rollcast.models.nowcast import Nowcast
 from rollcast.models.nowcast.grid import Layout
-from rollcast.models.scales import winsorised
+from rollcast.models.scales import PERSISTENT, winsorised
 
 QUARTERLY_LAGS = 2
-PERSISTENT = 0.8  # a series' first autocorrelation, above which it is shrunk to a random walk
 # Prior sds. Those of a lag are divided by its number.
 MONTHLY_LAG_SD, QUARTERLY_LAG_SD, OTHER_LAG_SD = 0.5, 0.2, 0.1
 LOADING_SD, LAGGED_LOADING_SD = 0.5, 0.25
