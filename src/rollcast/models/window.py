@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,6 @@ class Window:
     @cached_property
     def gaps(self) -> dict[str, Gap]:
         """Of each series that lacks some of its cells in `data`, but not all."""
-        is_missing = self.data.isna()
-        names = self.data.columns[is_missing.any() & ~is_missing.all()]
+        is_missing = np.isnan(self.data.to_numpy(float))
+        names = compress(self.data, is_missing.any(axis=0) & ~is_missing.all(axis=0))
         return {name: find_gap(self.data[name], *self.as_published(name)) for name in names}

@@ -6,6 +6,8 @@ from rollcast.planning.plan import Fit, Plan
 
 # Snakemake's cost for each job grows with their number. Past this, quick fits share one by default.
 MOST_JOBS, BRIEF_MINUTES = 2000, 0.05
+# `rollcast run` shares them in a smaller study too, since a job costs as much as a simple fit.
+BRIEFEST_MINUTES = 0.005
 CLUSTER_MINUTES = 10
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from joblib import cpu_count
 
 from rollcast.workflow import jobs
+from rollcast.workflow.batches import BRIEFEST_MINUTES, MOST_JOBS
 from rollcast.workflow.launch import open_engine, prepare, run_snakemake
 from rollcast.workflow.workers import shared_workers
 
@@ -30,4 +31,6 @@ def run_locally(studies: Sequence[Path], results: Path, cores: int | None, skip:
             return
         pending = sum(len(study.missing) for study in engine.studies.values())
         workers.start(min(most, pending), jobs.load_code)
-        run_snakemake(results, cores, slurm=False, more=[])
+        is_small = all(len(study.plan.fits) <= MOST_JOBS for study in engine.studies.values())
+        sharing = ["--config", f"batch_minutes={BRIEFEST_MINUTES}"] if is_small else []
+        run_snakemake(results, cores, slurm=False, more=sharing)
