@@ -34,7 +34,6 @@ def real_time():
     study["models"]["survey"] = SURVEY | {"path": str(data_file("vintages/medianGrowth.xlsx"))}
     rows = run_study(study).table("forecasts").query("horizon == 1").dropna(subset="actual")
     rows["square"] = (rows["mean"] - rows["actual"]) ** 2
-    rows["is_inside"] = rows["actual"].between(rows["q05"], rows["q95"])
     for first, last in [("2002Q1", "2019Q4"), ("2020Q1", "2020Q4"), ("2021Q1", "2025Q4")]:
         sample = rows[rows["target"].astype(str).between(first, last)]
         for (model, month), own in sample.groupby(["model", "as_of"], observed=True):
@@ -44,7 +43,7 @@ def real_time():
                 "month": month,
                 "n": len(own),
                 "RMSE": np.sqrt(own["square"].mean()),
-                "% in the 90% band": 100 * own["is_inside"].mean(),
+                "% in the 90% band": 100 * own["coverage_90"].mean(),
             }
 
 
