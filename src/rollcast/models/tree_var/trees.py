@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats, Integers
-from rollcast.models.driver import Arrays, stacked
+from rollcast.models.driver import Arrays
 from rollcast.models.scales import winsorised
 from rollcast.models.tree_var import TreeVar
 from rollcast.models.tree_var.backfit import TreePrior, split_odds
@@ -47,7 +47,8 @@ class Trees:
 
     def predict(self, predictors: Floats) -> Floats:
         """By the present trees, from (point, predictor) to (point, equation)."""
-        posterior = stacked([self.constants() | stacked([self.draw()])])
+        one_draw = {name: array[None, None] for name, array in self.draw().items()}
+        posterior = one_draw | {"cuts": self.forests.cuts[None]}
         return sum_of_trees(posterior, predictors[None, None])[0, 0]
 
     def follow(self, periods: Integers) -> None:
