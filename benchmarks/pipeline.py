@@ -43,13 +43,13 @@ def _write_study(folder, table, **study):
 
 def engine():
     """Fits that cost next to nothing, so that what is left is the engine and scoring."""
-    periods = pd.period_range("1900-01", periods=1100, freq="M")
-    data = pd.DataFrame({"x": np.random.default_rng(0).normal(size=1100)}, periods)
+    periods = pd.period_range("1900-01", periods=1101, freq="M")
+    data = pd.DataFrame({"x": np.random.default_rng(0).normal(size=1101)}, periods)
     for models in (1, 20):
         with TemporaryDirectory() as folder:
             _write_study(
                 folder,
-                data,
+                data.iloc[:-1],
                 data={"path": "data.csv", "series": {"x": "level"}},
                 origins={"first": str(periods[100])},
                 models={"m": {"type": "mean", "grid": {"window": list(range(81, 81 + models))}}},
@@ -59,6 +59,8 @@ def engine():
             first = measure(f"{fits} fits: first run", run, folder)
             yield first | {"engine ms a job": 1000 * first["main process"] / fits}
             yield measure(f"{fits} fits: second run", run, folder)
+            data.to_csv(Path(folder, "data.csv"))
+            yield measure(f"{fits} fits: one more period", run, folder)
 
 
 def stages():
@@ -68,7 +70,7 @@ def stages():
         "name": "study",
         "data": {"path": str(data_file(MONTHLY)), "series": series, "end": "2024-12"},
         "targets": "INDPRO",
-        "origins": {"first": "2020-01"},
+        "origins": {"first": "2015-01"},
         "horizons": 12,
         "models": {"mean": "mean", "ar_sv": "ar_sv"},
     }

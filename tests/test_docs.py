@@ -17,7 +17,9 @@ FILE_NAME = re.compile(r"# (\w+\.\w+)\n")
 
 def wording(output):
     """Its lines, less their numbers, whose last digits differ between machines."""
-    return {" ".join(re.sub(r"[-+]?\d+\.\d+~?|\d+%", "", line).split()) for line in output.splitlines()}
+    return {
+        " ".join(re.sub(r"[-+]?\d+\.\d+~?|\d+%", "", line).split()) for line in output.splitlines()
+    }
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from support import Backtest, made_up_data, write_study
 from rollcast.report.brief import write_brief
 from rollcast.report.charts.axes import in_scale, value_axis
 from rollcast.report.summary.round import forecast_round
+from rollcast.report.tables.committee import forecast
 from rollcast.report.tables.forecasts import some_periods
 
 DATA = made_up_data()
@@ -55,6 +56,14 @@ def test_a_page_and_a_brief_hold_no_undefined_number(name, tmp_path):
         assert not re.search(r"\b(nan|inf|None)\b", path.read_text()), path.name
     point, digits = summary.variables[0].lead.points[0], summary.variables[0].digits
     assert digits.text(point.q05) != digits.text(point.q95)
+
+
+def test_a_gap_that_spoils_a_years_average_leaves_its_year_end_growth(tmp_path):
+    table = DATA.assign(gdp=DATA["gdp"].mask(DATA.index == "2014Q2"))
+    run = Backtest(write_study(tmp_path, table, figures=None, horizons=4))
+    page = (run.report() / "report.html").read_text()
+    assert "Q4 over Q4" in page and "Growth of the year" not in page
+    assert forecast(forecast_round(run.summary()), []).columns[-1].heading == "2015"
 
 
 def test_points_alone_are_compared_and_drawn(tmp_path):

@@ -78,7 +78,7 @@ class Forecaster(Settings):
     window: Annotated[int, Field(ge=1)] | Literal["expanding"] | None = None
     """This model's window, in place of the study's."""
     draws: int = Field(2000, ge=2, le=1_000_000)
-    """Paths to simulate."""
+    """How many paths a forecast has. More make its quantiles smoother, and its file larger."""
     grid: dict[str, list[Any]] = {}
     """Values to try for other settings. Each combination becomes a model."""
 

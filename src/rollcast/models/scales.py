@@ -21,6 +21,12 @@ def winsorised(values: Floats) -> Floats:
     return values.clip(ordinary.min(axis=0), ordinary.max(axis=0))
 
 
+def ends_in_outlier(series: Floats) -> bool:
+    """Going by its last value that is known."""
+    known = series[~np.isnan(series)]
+    return bool(winsorised(known)[-1] != known[-1])
+
+
 def centre_and_unit(values: Floats) -> tuple[Floats, Floats]:
     """The mean and sd that standardise each column."""
     ordinary = winsorised(values)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rollcast.arrays import Floats
-from rollcast.sampling.jit import inline, kernel, step
+from rollcast.sampling.jit import inline, step
 from rollcast.sampling.lanes import load, store
 from rollcast.sampling.linalg import (
     PANEL,
@@ -19,7 +19,6 @@ from rollcast.sampling.linalg import (
     solve_backward,
     solve_forward,
 )
-from rollcast.sampling.residuals import Residuals, close_equation, open_equation
 
 
 class Regressions(NamedTuple):
@@ -61,15 +60,6 @@ def set_row(state: Regressions, t: int, row: Floats) -> None:
     else:
         for panel in range(len(panels)):
             store(panels[panel], t * PANEL, load(row, panel * PANEL, PANEL))
-
-
-@kernel
-def update_regressions(state: Regressions, residuals: Residuals, rng: Generator) -> None:
-    """Draw each equation's coefficients in turn, given the other equations' residuals."""
-    for i in range(len(state.fit)):
-        open_equation(residuals, i, state.fit[i])
-        draw_coefficients(state, i, residuals.y, residuals.precision, rng)
-        close_equation(residuals, i, state.fit[i])
 
 
 @step

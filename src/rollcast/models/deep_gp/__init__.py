@@ -68,7 +68,7 @@ class DeepGp(SampledModel):
     draws: int = Field(default_factory=int, ge=2, le=100_000)
     """Draws that each chain keeps. By default, enough for `tolerance`."""
     particles: int = Field(default_factory=int, ge=FEWEST_PARTICLES, le=100_000)
-    """Particles that each chain starts with, or fewer for one layer on over 300 periods."""
+    """Particles that each chain starts with: fewer in a long window, and more after an outlier."""
     max_particles: int = Field(default_factory=int, ge=1, le=100_000)
     """The most particles that a chain may double to. Raise it if a fit is flagged."""
     steps: int = Field(default_factory=int, ge=1, le=100_000)

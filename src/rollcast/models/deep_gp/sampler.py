@@ -33,9 +33,12 @@ from rollcast.models.deep_gp.particles import (
 )
 from rollcast.models.deep_gp.posterior import Posterior, new_posterior
 from rollcast.models.deep_gp.start import first_population, log_base, strata
+from rollcast.models.scales import ends_in_outlier
 from rollcast.models.window import Window
 
 LONG_WINDOW = 300  # periods
+# A last value that is far out may be noise, or a warp's rare turn that few particles would miss.
+PARTICLES_AFTER_A_SHOCK = 160
 FADING = 1.2  # the tilt falls as 1 - power^FADING
 KEPT_SHARE = 0.9  # a stage goes as far as leaves this effective share of the particles
 STRIDES = np.geomspace(1, 1e-6, 64)  # that a stage can take, as shares of the way that is left
@@ -63,7 +66,7 @@ class SmcChain:
     def __init__(self, model: DeepGp, window: Window, rng: Generator) -> None:
         self.model, self.posterior, self.rng = model, posterior_of(model, window.y), rng
         self.first_period = np.array(window.data.index[0].ordinal)
-        self.is_known = ~np.isnan(window.y)
+        self.is_known, self.follows_a_shock = ~np.isnan(window.y), ends_in_outlier(window.y)
         self.pool: list[Population] = []
         self.size = 0
 
@@ -97,6 +100,8 @@ class SmcChain:
         """Particles to start with. Stages multiply as the root of the window's length, so a long
         window starts with fewer, unless there is a warp to find. They still double if need be."""
         particles, share = self.model.particles, np.sqrt(LONG_WINDOW / self.posterior.periods)
+        if self.model.layers > 1 and self.follows_a_shock:
+            return max(particles, min(PARTICLES_AFTER_A_SHOCK, self.model.max_particles))
         if self.model.layers > 1:
             return particles
         return min(particles, max(int(share * particles), TRUSTED_PARTICLES))

@@ -11,7 +11,7 @@ from rollcast.models.base import Forecast
 from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.mcmc import MarkovChainModel, Sampler
-from rollcast.models.scales import winsorised
+from rollcast.models.scales import ends_in_outlier
 from rollcast.models.var.design import Design, Scaling
 from rollcast.models.var.persistence import Persistence, suited_persistence
 from rollcast.models.window import Window
@@ -84,8 +84,8 @@ class VectorAutoregression(MarkovChainModel):
         """A huge last shock can be put down to a factor or to the series' own errors, and a chain
         is slow to pass from one story to another. Short chains could agree by luck.
         """
-        targets = (window.data[name].dropna().to_numpy() for name in window.targets)
-        return SWEEPS_AFTER_A_SHOCK if any(winsorised(y)[-1] != y[-1] for y in targets) else 0
+        targets = (window.data[name].to_numpy() for name in window.targets)
+        return SWEEPS_AFTER_A_SHOCK if any(map(ends_in_outlier, targets)) else 0
 
     def new_sampler(self, window: Window, rng: Generator) -> Sampler:
         from rollcast.models.var.gibbs import VarSampler

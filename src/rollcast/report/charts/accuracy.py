@@ -103,18 +103,22 @@ def loss_paths(summary: Summary, variable: Variable) -> Iterator[Chart]:
         y = value_axis([[0], *(parts[model]["cumulative"] for model in usual)])
         shapes = recessions(plan, x, y) + _lines(parts, "cumulative", shown)
         totals.append(Panel(f"Running total, {span}", x, y, shapes))
+        if all(part["fluctuation"].isna().all() for part in parts.values()):
+            continue  # the sample is too short for a window
         limits = [-FLUCTUATION_LIMIT, FLUCTUATION_LIMIT]
         y = value_axis([limits, *(part["fluctuation"] for part in parts.values())])
         shapes = recessions(plan, x, y) + _lines(parts, "fluctuation", shown)
         shapes += [line([x.low, x.high], [limit] * 2, INK, 1, is_dashed=True) for limit in limits]
         tests.append(Panel(f"Test of a rolling window, {span}", x, y, shapes))
     keys = [Key(model, shown[model]) for model in rows["model"].unique()]
+    if tests:
+        keys.append(Key("5% limits of the fluctuation test", INK, "dashed"))
     yield Chart(
         "loss-differences",
         f"{variable.label}: when each model gained on the baseline ({summary.baseline})",
         f"Totals are of CRPS less the baseline's, in {variable.unit}; a falling line is a gain",
         [*totals, *tests],
-        [*keys, Key("5% limits of the fluctuation test", INK, "dashed"), *recession_key(plan)],
+        [*keys, *recession_key(plan)],
         off_scale_note(cut),
         columns=len(totals),
         height=160,

@@ -66,7 +66,7 @@ class Outlook:
     points: list[Point]
     flag: str = ""  # why it is not to be relied on
     averages: list[Year] = field(default_factory=list)
-    year_ends: list[Year] = field(default_factory=list)
+    year_ends: list[Year] = field(default_factory=list)  # a gap can leave one without an average
     chances: list[Chance] = field(default_factory=list)
     scenarios: dict[str, list[Point]] = field(default_factory=dict)
 

@@ -54,7 +54,8 @@ def forecast(round_: Round, periods: Sequence[str], most_years: int | None = Non
     plan = round_.summary.plan
     recent = pd.period_range(end=plan.origins[-1], periods=PAST_PERIODS, freq=plan.frequency)
     past = list(recent.astype(str))
-    years = sorted({year.year for entry in round_.entries for year in entry.outlook.averages})
+    outlooks = [entry.outlook for entry in round_.entries]
+    years = sorted({year.year for one in outlooks for year in one.averages + one.year_ends})
     years = years[:most_years] if PER_YEAR[plan.frequency] > 1 else []
     rows, measures = [], dict[str, list[str]]()
     for entry in round_.entries:

@@ -108,10 +108,10 @@ def year_digits(years: Sequence[Year]) -> Digits:
 
 
 def years(plan: Plan, variable: Variable, outlook: Outlook) -> Table | None:
-    if not outlook.averages or PER_YEAR[plan.frequency] == 1:
+    numbers = sorted({year.year for year in outlook.averages + outlook.year_ends})
+    if not numbers or PER_YEAR[plan.frequency] == 1:
         return None
-    digits, rows = year_digits(outlook.averages), []
-    numbers = [year.year for year in outlook.averages]
+    digits, rows = year_digits(outlook.averages or outlook.year_ends), []
     for each in filter(None, [outlook.averages, outlook.year_ends]):
         by_year = [next((year for year in each if year.year == n), None) for n in numbers]
         mean, low, high = (
