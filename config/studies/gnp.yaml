@@ -1,4 +1,4 @@
-# US GNP growth, as in Piantino and Lopes (2025): deep GPs and their rivals. 22 minutes of CPU.
+# US GNP growth, as in Piantino and Lopes (2025): deep GPs and rivals. Under an hour of CPU.
 name: gnp
 data:
   fred: GNPC96  # or, for a file of your own, path: GNPC96.csv
