@@ -12,6 +12,7 @@ import pandas as pd
 import psutil
 
 from benchmarks.support import MONTHLY, PEERS, data_file, gnp_growth, peer_python
+from rollcast.workflow.jobs import warm_up
 
 ROOT = Path(__file__).parent.parent
 ROLLCAST = [sys.executable, "-m", "rollcast"]
@@ -96,6 +97,7 @@ def stages():
     }
     with TemporaryDirectory() as folder:
         Path(folder, "study.yaml").write_text(json.dumps(study))
+        warm_up({"type": "ar_sv"})  # or the first run would be charged with compiling
         for name, command in commands.items():
             yield measure(name, command, folder)
 
