@@ -52,7 +52,8 @@ def _bank_scores() -> pd.DataFrame:
     outcomes = study.data[list(study.targets)]
     outcomes = np.array([outcomes.loc[origin + 1 : origin + HORIZONS].T for origin in ORIGINS])
     low, high = np.quantile(paths, [0.05, 0.95], axis=-1)
-    columns = {"crps": crps(np.sort(paths), outcomes), "actual": outcomes, "q05": low, "q95": high}
+    is_inside = (low <= outcomes) & (outcomes <= high)
+    columns = {"crps": crps(np.sort(paths), outcomes), "coverage_90": is_inside.astype(float)}
     index = pd.MultiIndex.from_product(
         [ORIGINS.astype(str), study.targets, range(1, HORIZONS + 1)],
         names=["origin", "variable", "horizon"],
@@ -89,7 +90,6 @@ def _our_scores(with_floor: bool) -> pd.DataFrame:
 def beside_the_bank():
     """Mean CRPS over all horizons and a sample's origins, as a share of the Bank's."""
     scores = pd.concat([_bank_scores(), _our_scores(False), _our_scores(True)], ignore_index=True)
-    scores["is_inside"] = scores["actual"].between(scores["q05"], scores["q95"])
     for sample, (first, last) in SAMPLES.items():
         rows = scores[scores["origin"].between(first, last)]
         losses = rows.pivot_table("crps", "model", "variable")[list(seven_series_study().targets)]
@@ -99,5 +99,5 @@ def beside_the_bank():
                 "model": model,
                 **ratios,
                 "geometric mean": np.exp(np.log(ratios).mean(skipna=False)),
-                "% in the 90% band": 100 * rows.loc[rows["model"] == model, "is_inside"].mean(),
+                "% in the 90% band": 100 * rows.loc[rows["model"] == model, "coverage_90"].mean(),
             }

@@ -121,7 +121,8 @@ class Collector:
                 "key": keys.get(outcomes.sources[variable], ""),
             }
             last["known"] = outcomes.was_known(variable, origin)
-            self.pieces["forecasts"].append(names | when | score_forecast(draws, actual) | last)
+            scored = score_forecast(draws, actual, outcomes.bounds(variable))
+            self.pieces["forecasts"].append(names | when | scored | last)
             if origin == self.newest:
                 for table, row in outlook_rows(plan, variable, origin, draws):
                     self.pieces[table].append(names | row)

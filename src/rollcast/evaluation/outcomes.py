@@ -11,6 +11,7 @@ from rollcast.data.frequencies import PER_YEAR
 from rollcast.data.levels import CUMULATIVE, change_between
 from rollcast.data.transforms import TRANSFORMS
 from rollcast.inputs.delays import Delays
+from rollcast.models.window import Bounds
 from rollcast.planning.plan import Fit, Plan
 
 
@@ -56,6 +57,11 @@ class Outcomes:
             name: self.historical_mean(name, first.origin, first.vintage)[1]
             for name in self.plan.targets
         }
+
+    def bounds(self, variable: str) -> Bounds:
+        """Its series' floor and ceiling, if it is in their unit."""
+        is_level = self.plan.variables[variable] == "level"
+        return Bounds(**self.plan.bounds.get(self.sources[variable], {})) if is_level else Bounds()
 
     def _release(self, target: str) -> Integers:
         """The vintage that each period is scored against, or -1 if it is not out yet."""
