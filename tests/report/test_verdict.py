@@ -90,7 +90,7 @@ def test_a_flag_names_its_origins():
     columns = {"model": "m", "origin": ["2019Q4", "2020Q1", "2020Q2"]}
     fits = pd.DataFrame(columns | {"problems": ["", "raise `draws`", "raise `draws`"]})
     (sentence,) = map(plain, flag_sentences(fits))
-    assert sentence == "Raise `draws`. This affects 'm' at 2020Q2, 2020Q1 (2 of 3 fits)."
+    assert sentence == "For 'm' at 2020Q2, 2020Q1 (2 of 3 fits), raise `draws`."
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ def flag_sentences(convergence: pd.DataFrame) -> list[Sentence]:
     for problem, rows in problems.groupby("problem", sort=False):
         by_model = rows.groupby("model", sort=False)["origin"]
         places = [_place(model, list(origins), fits[model]) for model, origins in by_model]
-        cause = problem[0].upper() + problem[1:]
-        sentences.append(say("{}. This affects {}.", cause, listed(places, 8)))
+        # The origins come first, or a flag on an old fit would read as one on today's forecast.
+        sentences.append(say("For {}, {}.", listed(places, 8), problem))
     return sentences
 
 
