@@ -12,10 +12,9 @@ test: $(READY)
 test-slow: $(READY)
 	$(BIN)/pytest -q -n 2 -m slow
 
-# uv downloads any of these Pythons that is not on the PATH.
 test-versions: $(READY)
-	for python in 3.11 3.12 3.13; do for end in lowest-direct highest; do \
-		tests/at-one-end.sh $$python $$end || exit 1; done; done
+	tests/at-one-end.sh lowest-direct
+	tests/at-one-end.sh highest
 
 # As root, with Debian's slurmctld, slurmd, slurm-client and munge. The plugin stays out of the
 # environment, where it would make every start of Snakemake wait for a controller.
@@ -39,7 +38,7 @@ docs: $(READY)
 	$(BIN)/rollcast schema --markdown > docs/reference.md
 
 lock: .uv/bin/uv
-	.uv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	.uv/bin/uv pip compile --quiet --universal --upgrade --no-header --no-annotate \
 		--group dev pyproject.toml --output-file envs/requirements.lock
 
 $(READY): envs/requirements.lock pyproject.toml | .uv/bin/uv

@@ -145,7 +145,7 @@ def find_peer(package: str) -> tuple[str, str]:
         try:
             ask = [program, "-e", f"cat(format(packageVersion('{package}')))"]
             return program, subprocess.check_output(ask, text=True, stderr=subprocess.DEVNULL)
-        except (OSError, subprocess.CalledProcessError):
+        except OSError, subprocess.CalledProcessError:
             continue
     raise Unavailable(f"the R package {package} is not installed.")
 

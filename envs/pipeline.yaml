@@ -2,6 +2,7 @@
 name: rollcast
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.15
+  - c-compiler
   - pip
   - pip: ["-r requirements.lock", "-e .."]

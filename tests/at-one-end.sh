@@ -1,17 +1,17 @@
 #!/usr/bin/env bash
 # Install the package at one end of its dependencies' range, and test what is installed.
-# Usage: tests/at-one-end.sh PYTHON lowest-direct|highest [arguments for pytest]
+# Usage: tests/at-one-end.sh lowest-direct|highest [arguments for pytest]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-python=$1 resolution=$2
-shift 2
+resolution=$1
+shift
 uv=${UV:-.uv/bin/uv}
 environment=$(mktemp -d)
 trap 'rm -rf "$environment"' EXIT
 
-"$uv" venv --quiet --python "$python" "$environment"
+"$uv" venv --quiet "$environment"
 # The lowest release that has a wheel for this Python, since an older one would have to be compiled.
-compiled=(clevercsv matplotlib numba numpy pandas psutil pyarrow python-calamine scipy statsmodels)
+compiled=(matplotlib numba numpy pandas psutil pyarrow python-calamine scipy statsmodels)
 "$uv" pip install --quiet --python "$environment" --resolution "$resolution" \
     "${compiled[@]/#/--only-binary=}" --requirement pyproject.toml
 "$uv" pip install --quiet --python "$environment" --compile-bytecode . pytest hypothesis

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from pydantic import TypeAdapter, ValidationError
+lazy from arviz_base import from_dict
 
 from rollcast.audit import revisions
 from rollcast.audit.revisions.causes import account
@@ -72,7 +73,7 @@ class Fitted:
         }
         return pd.concat(tables, names=["variable", "period"])[["mean", "sd", *QUANTILES]]
 
-    def scenario(self, assumed: Mapping[str, Any] | pd.DataFrame) -> "UnderScenario":
+    def scenario(self, assumed: Mapping[str, Any] | pd.DataFrame) -> UnderScenario:
         """A VAR's forecast if series take these values or ranges, by period. Nothing is refitted.
 
         For example, {"rate": {"2026Q1": 3.6, "2026Q4": {"above": 4}}}. Empty cells are free.
@@ -97,8 +98,6 @@ class Fitted:
 
     def to_arviz(self) -> Any:
         """Traces as the posterior, and paths as predictions. It needs ArviZ, or arviz-base."""
-        from arviz_base import from_dict
-
         paths = {name: self.forecast.value[:, :, j] for j, name in enumerate(self.targets)}
         traces = {name: trace.astype(float) for name, trace in self.forecast.traces.items()}
         return from_dict(

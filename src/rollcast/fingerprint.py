@@ -8,16 +8,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from rollcast.user_cache import cache_folder
 
 PACKAGE_PARENT = Path(__file__).parent.parent
 ONLY_WORDING = {"rollcast.errors", "rollcast.redaction", "rollcast.user_cache"}
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def unhashed(function: Function) -> Function:
+def unhashed[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that cannot change a stored number, so that editing it refits nothing."""
     return function
 

@@ -20,6 +20,8 @@ from rollcast.scenarios.assumptions import Refused
 from rollcast.scenarios.run import scenario_tables, simulate_job
 from rollcast.store.draws import StoredFit, read_draws
 from rollcast.store.manifest import faults
+lazy from rollcast.models.registry import parse_model
+lazy from rollcast.workflow.fitting import this_platform
 
 TABLE_TOLERANCE = 1e-6  # sums are rounded differently on other CPUs
 # Elsewhere a chain soon takes another path. Each quartile may then be off by this share of the
@@ -104,9 +106,6 @@ def refit_sample(run: Run, size: int) -> list[Fit]:
 
 
 def _refit_problem(run: Run, fit: Fit) -> str | None:
-    from rollcast.models.registry import parse_model
-    from rollcast.workflow.fitting import this_platform
-
     stored, task = run.read(fit), run.tasks.of(fit)
     try:
         model = parse_model(task.recipe.settings)

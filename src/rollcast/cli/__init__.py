@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need, so that --help is quick."""
+"""The command line. Commands' imports are lazy, so that --help is quick."""
 
 import sys
 

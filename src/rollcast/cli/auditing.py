@@ -10,6 +10,22 @@ import typer
 
 from rollcast.cli.options import RESULTS, Json, Results, RunName, echo
 from rollcast.errors import InputError
+lazy from rollcast.audit.clean import describe, remove, unneeded
+lazy from rollcast.audit.diff import check_model, describe_diff
+lazy from rollcast.audit.explanations import (
+    explanation_at,
+    explanation_problems,
+    trace_explanation,
+    write_explanation,
+)
+lazy from rollcast.audit.export import export_run
+lazy from rollcast.audit.listing import list_runs, tag_run
+lazy from rollcast.audit.revisions import explain
+lazy from rollcast.audit.runs import find_run, path_of, runs_under
+lazy from rollcast.audit.trace import describe_lineage, fits_behind, lineage, training_values
+lazy from rollcast.audit.verify import only_hashed, problems, refit_sample
+lazy from rollcast.planning.history import histories
+lazy from rollcast.store.tables import as_text
 
 app = typer.Typer()
 
@@ -17,17 +33,12 @@ app = typer.Typer()
 @app.command()
 def runs(results: Results = RESULTS) -> None:
     """List the finished runs, with their tags."""
-    from rollcast.audit.listing import list_runs
-
     echo(list_runs(results))
 
 
 @app.command()
 def tag(run: RunName, name: str, results: Results = RESULTS) -> None:
     """Name a run, which also keeps `clean` from it."""
-    from rollcast.audit.listing import tag_run
-    from rollcast.audit.runs import find_run
-
     found = find_run(run, results)
     tag_run(found.study, found.folder.name, name)
     typer.echo(f"Run {found.folder.name} is now {found.study.name}@{name}.")
@@ -47,11 +58,6 @@ def diff(
     ] = None,
 ) -> None:
     """Explain why the forecast changed between two runs, and list what else did."""
-    from rollcast.audit.diff import check_model, describe_diff
-    from rollcast.audit.explanations import write_explanation
-    from rollcast.audit.revisions import explain
-    from rollcast.audit.runs import find_run
-
     before, after = find_run(old, results), find_run(new, results)
     check_model(after, model)
     revisions = explain(before, after)
@@ -75,11 +81,6 @@ def trace(
     as_json: Json = False,
 ) -> None:
     """Go from a result back to its fits, data, settings and code."""
-    from rollcast.audit.explanations import explanation_at, trace_explanation
-    from rollcast.audit.runs import path_of
-    from rollcast.audit.trace import describe_lineage, fits_behind, lineage, training_values
-    from rollcast.store.tables import as_text
-
     chosen = {"model": model, "origin": origin, "variable": variable, "horizon": horizon}
     path, chosen = path_of(file, results), {name: value for name, value in chosen.items() if value}
     folder = explanation_at(path)
@@ -111,9 +112,6 @@ def draws(
     results: Results = RESULTS,
 ) -> None:
     """Print a forecast's draws as CSV."""
-    from rollcast.audit.runs import find_run
-    from rollcast.store.tables import as_text
-
     found = find_run(run, results)
     if scenario and (origin or as_of):
         raise InputError("a scenario is of the current forecast. Leave out --origin and --as-of.")
@@ -131,10 +129,6 @@ def verify(
     refit: Annotated[int, typer.Option(min=0, metavar="N", help="Also refit N fits a run.")] = 0,
 ) -> None:
     """Check every hash, and recompute the tables from the draws. Exits 0 only if intact."""
-    from rollcast.audit.explanations import explanation_at, explanation_problems
-    from rollcast.audit.runs import path_of, runs_under
-    from rollcast.audit.verify import only_hashed, problems, refit_sample
-
     if explanation := explanation_at(folder):
         found = list(explanation_problems(explanation))
         outcome = "FAILED" if found else "intact, and follows from its two runs."
@@ -169,9 +163,6 @@ def export(
     ] = None,
 ) -> None:
     """Pack a run as an RO-Crate. Its data may not be yours to pass on, so ask for that."""
-    from rollcast.audit.export import export_run
-    from rollcast.audit.runs import find_run
-
     count = export_run(find_run(run, results), archive, with_data, license)
     left_out = "" if with_data else " Data, draws, forecasts and the report need --with-data."
     typer.echo(f"Wrote {count} files to {archive}.{left_out}")
@@ -186,9 +177,6 @@ def clean(
     ] = False,
 ) -> None:
     """List what no tagged, latest or stopped run needs, then offer to remove it."""
-    from rollcast.audit.clean import describe, remove, unneeded
-    from rollcast.planning.history import histories
-
     with ExitStack() as locks:
         paths = []
         for history in histories(results):

@@ -6,6 +6,13 @@ from typing import Annotated
 import typer
 
 from rollcast.cli.options import RESULTS, Results, RunName
+lazy from rollcast.audit.diff import check_model
+lazy from rollcast.audit.revisions import explain
+lazy from rollcast.audit.runs import find_run
+lazy from rollcast.report.brief import PAGE, WORKBOOK, write_brief
+lazy from rollcast.report.summary import summarise
+lazy from rollcast.report.summary.round import forecast_round
+lazy from rollcast.report.summary.stored import ScoredRun
 
 app = typer.Typer()
 
@@ -24,14 +31,6 @@ def brief(
     results: Results = RESULTS,
 ) -> None:
     """Write one printable page and one workbook on a run's current forecast."""
-    from rollcast.audit.diff import check_model
-    from rollcast.audit.revisions import explain
-    from rollcast.audit.runs import find_run
-    from rollcast.report.brief import PAGE, WORKBOOK, write_brief
-    from rollcast.report.summary import summarise
-    from rollcast.report.summary.round import forecast_round
-    from rollcast.report.summary.stored import ScoredRun
-
     runs = [find_run(name, results) for name in filter(None, [run, against])]
     check_model(runs[0], model)
     revisions = explain(runs[1], runs[0]) if against else None

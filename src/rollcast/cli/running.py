@@ -8,6 +8,11 @@ from typing import Annotated
 import typer
 
 from rollcast.cli.options import RESULTS, Json, Results, echo
+lazy from rollcast.audit.listing import describe_status
+lazy from rollcast.workflow.launch import default_studies, prepare, run_snakemake
+lazy from rollcast.workflow.local import run_locally
+lazy from rollcast.workflow.prepare import plan_studies
+lazy from rollcast.workflow.preview import describe_preview, preview
 
 app = typer.Typer()
 Studies = Annotated[
@@ -27,9 +32,6 @@ def run(
     ] = False,
 ) -> None:
     """Fit what is not fitted yet, then score it. Arguments after -- go to Snakemake."""
-    from rollcast.workflow.launch import prepare, run_snakemake
-    from rollcast.workflow.local import run_locally
-
     more = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     studies = (studies or [])[: len(studies or []) - len(more)]
     if slurm or more:
@@ -42,9 +44,6 @@ def run(
 @app.command()
 def plan(studies: Studies = None, results: Results = RESULTS, as_json: Json = False) -> None:
     """Say what a run would fit, why, and at what cost. Nothing is written."""
-    from rollcast.workflow.launch import default_studies
-    from rollcast.workflow.preview import describe_preview, preview
-
     found = preview(studies or default_studies(), results)
     typer.echo(json.dumps(found, indent=1) if as_json else describe_preview(found))
 
@@ -52,8 +51,6 @@ def plan(studies: Studies = None, results: Results = RESULTS, as_json: Json = Fa
 @app.command()
 def download(studies: list[Path], results: Results = RESULTS) -> None:
     """Download the studies' data afresh. A run downloads only what it has never had."""
-    from rollcast.workflow.prepare import plan_studies
-
     for study in plan_studies(studies, results, "again"):
         fetched = [source for source in study.plan.sources if "downloaded" in source]
         echo(f"{source['name']}: as it has been since {source['downloaded']}" for source in fetched)
@@ -62,6 +59,4 @@ def download(studies: list[Path], results: Results = RESULTS) -> None:
 @app.command()
 def status(results: Results = RESULTS) -> None:
     """Show how far each study's current run has got."""
-    from rollcast.audit.listing import describe_status
-
     echo(describe_status(results))

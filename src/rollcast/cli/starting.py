@@ -9,16 +9,24 @@ import textwrap
 from collections import defaultdict
 from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
+lazy import pandas as pd
+lazy from pydantic import ValidationError
 
 from rollcast.cli.options import echo
 from rollcast.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from rollcast.data.options import Reading
-    from rollcast.data.panel import Panel
+lazy from rollcast.data.archives import holds_dated_files, read_latest
+lazy from rollcast.data.options import Reading
+lazy from rollcast.data.panel import Panel, read_panel
+lazy from rollcast.models.base import Forecaster
+lazy from rollcast.models.registry import MODEL_TYPES, installed_functions
+lazy from rollcast.store.tables import as_text
+lazy from rollcast.study.file import explain
+lazy from rollcast.study.reference import json_schema, reference_page, settings_of
+lazy from rollcast.study.starter import starter_study
+lazy from rollcast.workflow.launch import pipeline_folder
 
 app = typer.Typer()
 Sheet = Annotated[str | None, typer.Option(help="As data.sheet in a study.")]
@@ -35,13 +43,8 @@ Others = Annotated[
 ]
 
 
-def _reading(others: list[str] | None, **given: object) -> "Reading":
+def _reading(others: list[str] | None, **given: object) -> Reading:
     """A key that is set more than once takes a list."""
-    from pydantic import ValidationError
-
-    from rollcast.data.options import Reading
-    from rollcast.study.file import explain
-
     lists = defaultdict(list)
     for key, _, value in (setting.partition("=") for setting in others or []):
         lists[key.removeprefix("data.")].append(value)
@@ -73,9 +76,6 @@ def init(
     others: Others = None,
 ) -> None:
     """Write a study for a data file. Without one, list the shipped studies."""
-    from rollcast.study.starter import starter_study
-    from rollcast.workflow.launch import pipeline_folder
-
     shipped = {path.stem: path for path in sorted(pipeline_folder().glob("config/studies/*.yaml"))}
     if file is None:
         typer.echo("Give your data file, or one of these studies to copy here:\n")
@@ -112,9 +112,6 @@ def data(
 
     Of a folder or an archive of vintages, print the latest. A summary goes to standard error.
     """
-    from rollcast.data.archives import holds_dated_files, read_latest
-    from rollcast.data.panel import read_panel
-
     reading = _reading(
         others, sheet=sheet, decimal=decimal, day_first=day_first, frequency=frequency
     )
@@ -130,12 +127,8 @@ def data(
     _print_values(panel, names)
 
 
-def _print_values(panel: "Panel", names: list[str]) -> None:
+def _print_values(panel: Panel, names: list[str]) -> None:
     """A series at a time, since pandas takes three times as long over millions of rows."""
-    import pandas as pd
-
-    from rollcast.store.tables import as_text
-
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     sys.stdout.write("period,series,value\n")
     periods, values = panel.values.index.astype(str).tolist(), panel.values.to_numpy()
@@ -149,10 +142,6 @@ def _print_values(panel: "Panel", names: list[str]) -> None:
 @app.command()
 def models(type: Annotated[str | None, typer.Argument(help="Show its settings.")] = None) -> None:
     """List the model types, or one's settings with their defaults."""
-    from rollcast.models.base import Forecaster
-    from rollcast.models.registry import MODEL_TYPES, installed_functions
-    from rollcast.study.reference import settings_of
-
     if type is None:
         echo(f"{name:18}{model.__doc__}" for name, model in MODEL_TYPES.items())
         echo(f"{name:18}Installed: {function}" for name, function in installed_functions().items())
@@ -171,6 +160,4 @@ def schema(
     markdown: Annotated[bool, typer.Option("--markdown", help="As tables.")] = False,
 ) -> None:
     """Print the study file's JSON Schema, for editors."""
-    from rollcast.study.reference import json_schema, reference_page
-
     typer.echo(reference_page() if markdown else json_schema() + "\n", nl=False)

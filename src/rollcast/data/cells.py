@@ -12,6 +12,8 @@ from typing import IO
 from zipfile import ZipFile
 
 import pandas as pd
+lazy from clevercsv import Detector
+lazy from python_calamine import CalamineWorkbook
 
 from rollcast.data.encodings import open_text
 from rollcast.data.grid import Grid, grid_of
@@ -93,8 +95,6 @@ def _parse_file(content: bytes, suffix: str, reading: Reading, sheet: str) -> li
 
 
 def _parse_workbook(content: bytes, reading: Reading) -> list[Grid]:
-    from python_calamine import CalamineWorkbook
-
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
     return [grid_of(s.to_python(skip_empty_area=False), reading.missing, s.name) for s in sheets]
@@ -110,8 +110,6 @@ def _parse_text(content: bytes, reading: Reading, sheet: str) -> Grid:
 
 def _delimiter(lines: list[str]) -> str:
     """From a few lines in the middle, since titles and notes at the ends would mislead."""
-    from clevercsv import Detector
-
     lines = [line.rstrip("\r\n") for line in lines if re.search(r"\d", line)]
     middle, count = len(lines) // 2, max(3, min(len(lines) // 4, 12))
     sample = "\n".join(lines[middle : middle + count])

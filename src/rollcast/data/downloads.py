@@ -9,6 +9,10 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from urllib.parse import quote, urlsplit
 
+lazy import requests
+lazy from urllib3 import Retry
+lazy from urllib3.exceptions import InvalidHeader
+
 from rollcast.data.cells import MAX_MEGABYTES
 from rollcast.errors import InputError
 from rollcast.fingerprint import digest, file_digest
@@ -94,8 +98,6 @@ def _get(address: str) -> bytes:
 
 
 def _attempt(address: str) -> bytes:
-    import requests
-
     body = bytearray()
     try:
         with requests.get(address, timeout=TIMEOUT, stream=True) as response:
@@ -118,9 +120,6 @@ def _attempt(address: str) -> bytes:
 
 def _seconds(retry_after: str) -> float:
     """The header holds seconds or a date."""
-    from urllib3 import Retry
-    from urllib3.exceptions import InvalidHeader
-
     try:
         return Retry().parse_retry_after(retry_after)
     except InvalidHeader:

@@ -2,6 +2,8 @@
 
 import io
 
+lazy from chardet import detect
+
 from rollcast.errors import InputError
 
 # Those that spreadsheets and editors save in. With more, a few accents are taken for Thai.
@@ -11,8 +13,6 @@ USUAL += ["cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
 
 def open_text(content: bytes, encoding: str | None = None) -> io.TextIOWrapper:
     """A stream, since a large file's text would double the memory that reading it takes."""
-    from chardet import detect
-
     if encoding is None:
         encoding = detect(
             content, max_bytes=len(content) + 1, include_encodings=USUAL, no_match_encoding=None

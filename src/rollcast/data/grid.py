@@ -38,11 +38,11 @@ class Labels(NamedTuple):
     def where(self, test: Callable[[str], object]) -> np.ndarray:
         return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
 
-    def map(self, change: Callable[[str], str]) -> "Labels":
+    def map(self, change: Callable[[str], str]) -> Labels:
         changed = Labels.of([change(text) for text in self.texts])
         return Labels(changed.codes[self.codes], changed.texts)
 
-    def paired(self, other: "Labels", join: Callable[[str, str], str]) -> "Labels":
+    def paired(self, other: Labels, join: Callable[[str, str], str]) -> Labels:
         codes, pairs = renumbered(self.codes.astype(np.int64) * len(other.texts) + other.codes)
         ours, theirs = np.divmod(pairs, len(other.texts))
         joined = Labels.of(
@@ -50,7 +50,7 @@ class Labels(NamedTuple):
         )
         return Labels(joined.codes[codes], joined.texts)
 
-    def filled(self) -> "Labels":
+    def filled(self) -> Labels:
         """An empty cell repeats the one before, as where cells were merged."""
         last = np.maximum.accumulate(np.where(self.where(bool), np.arange(len(self.codes)), 0))
         return Labels(self.codes[last], self.texts)
@@ -67,7 +67,7 @@ class Grid:
     delimiter: str = ""  # none in a format that stores numbers as numbers
     is_turned: bool = False
 
-    def turned(self) -> "Grid":
+    def turned(self) -> Grid:
         return replace(self, kinds=self.kinds.T, is_turned=not self.is_turned)
 
     def take(self, rows: Positions, columns: Positions) -> pa.Array:

@@ -34,7 +34,7 @@ class Panel:
     # For each series that was aggregated from finer data, a table that holds those values.
     finer: dict[str, pd.DataFrame] = field(default_factory=dict)
 
-    def called(self, name: str) -> "Panel":
+    def called(self, name: str) -> Panel:
         """A lone series also answers to its file's name, since many are just called value."""
         lone = {PurePath(name).stem: self.values.columns[0]} if self.values.shape[1] == 1 else {}
         return replace(self, name=name, other_names=lone | self.other_names)

@@ -29,7 +29,7 @@ class Dating(NamedTuple):
     frequency: str  # the commonest
     doubt: str = ""  # why another dating is as good
 
-    def agrees_with(self, other: "Dating") -> bool:
+    def agrees_with(self, other: Dating) -> bool:
         """In the rows that both date at their commonest frequency, compared at the coarser."""
         rows = (self.frequencies == self.frequency) & (other.frequencies == other.frequency)
         months = max(MONTHS_IN.get(dating.frequency, 1) for dating in (self, other))
@@ -170,7 +170,7 @@ def _frequency_by_spacing(days: Integers, months: Integers, others: np.ndarray) 
     steps = np.diff(np.unique(months))
     if not steps.size:
         return str(others[0]) if others.size else "M"
-    usual = np.bincount(steps).argmax()
+    usual = np.bincount(steps.astype(int)).argmax()
     return next(frequency for frequency, length in MONTHS_IN.items() if usual % length == 0)
 
 

@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from functools import cache
 
+lazy from babel import Locale
+
 LANGUAGES = "de fr es pt it nl sv da nb fi is pl cs sk hu ro hr sl tr el ru uk bg et lv lt ca id"
 
 # Patterns for the whole of a heading, in its `plain` form.
@@ -58,8 +60,6 @@ def months_named(word: str) -> dict[str, int]:
 
 @cache
 def _month_names(languages: str) -> dict[str, dict[str, int]]:
-    from babel import Locale
-
     meanings: dict[str, dict[str, int]] = defaultdict(dict)
     for language in languages.split():
         months = defaultdict(set, {"mrz": {3}} if language == "de" else {})  # as Excel has it

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from arviz_stats.base import array_stats
 
 from rollcast.arrays import Floats
 from rollcast.models.base import Forecast
@@ -30,8 +31,6 @@ def diagnose(forecast: Forecast, targets: list[str], was_driven: bool = True) ->
 
 
 def _mixing(forecast: Forecast, targets: list[str]) -> dict[str, Any]:
-    from arviz_stats.base import array_stats  # a second to import, which simple models are spared
-
     next_means = forecast.location[..., 0].astype(float)
     traces = forecast.traces | {
         f"next_mean[{target}]": next_means[..., number] for number, target in enumerate(targets)

@@ -111,7 +111,9 @@ class Outcomes:
             return np.nan, np.nan
         known = self.known_at(variable, origin, vintage)[self.rows[self.plan.start] :]
         known = known[np.isfinite(known)]
-        return (known.mean(), known.std(ddof=1)) if known.size > 1 else (np.nan, np.nan)
+        if known.size < 2:
+            return np.nan, np.nan
+        return float(known.mean()), float(known.std(ddof=1))
 
     def history(self, variable: str) -> pd.Series:
         """In the latest vintage. A cumulative change has none."""

@@ -66,7 +66,7 @@ def _summary(year: Year) -> dict[str, float]:
     quantiles = np.quantile(year.values, list(QUANTILES.values()))
     if year.values.size == 1:  # a point forecast has no band
         quantiles[np.array(list(QUANTILES)) != "median"] = np.nan
-    return dict(zip(QUANTILES, quantiles, strict=True)) | {"mean": year.values.mean()}
+    return dict(zip(QUANTILES, quantiles, strict=True)) | {"mean": float(year.values.mean())}
 
 
 def _chances(plan: Plan, variable: str, draws: Predictive) -> Rows:

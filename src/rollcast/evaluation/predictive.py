@@ -25,7 +25,7 @@ class Predictive(NamedTuple):
     def size(self) -> int:
         return int(self.value[0].size)
 
-    def thinned(self, draws: int, phase: float = 0) -> "Predictive":
+    def thinned(self, draws: int, phase: float = 0) -> Predictive:
         """Evenly spaced, so that a fit's variables keep the same draws and stay joint."""
         kept = ((np.arange(draws) + phase) * self.size // draws).astype(int)
         arrays = (array.reshape(len(array), self.size)[:, kept] for array in self)

@@ -86,7 +86,7 @@ class Forecaster(Settings):
 class Model(Forecaster):
     """A model is its settings and `fit`, and declares here all that the pipeline knows of it.
 
-    Import heavy libraries inside `fit`, since planning loads the class alone.
+    Import anything heavy with `lazy`, since planning loads the class alone.
     """
 
     # Those that its draws depend on, besides NumPy and pandas. With Numba among them, its kernels

@@ -1,6 +1,6 @@
 """A linear Bayesian VAR with factor stochastic volatility (Kastner and Huber 2020)."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,9 +14,9 @@ from rollcast.models.mcmc import Effort
 from rollcast.models.var import VectorAutoregression
 from rollcast.models.var.design import Design, Scaling
 from rollcast.models.window import Window
-
-if TYPE_CHECKING:
-    from rollcast.models.var.gibbs import Part
+lazy from rollcast.models.var.gibbs import Part
+lazy from rollcast.models.var.linear import HorseshoeLinear, linear_mean
+lazy from rollcast.models.var.minnesota import MinnesotaLinear
 
 
 class BvarSv(VectorAutoregression):
@@ -63,10 +63,7 @@ class BvarSv(VectorAutoregression):
         standardised = scaling.standardised(stated[None])[0]
         return standardised if np.isfinite(standardised).any() else None
 
-    def new_parts(self, design: Design) -> list["Part"]:
-        from rollcast.models.var.linear import HorseshoeLinear
-        from rollcast.models.var.minnesota import MinnesotaLinear
-
+    def new_parts(self, design: Design) -> list[Part]:
         if self.prior == "horseshoe":
             return [HorseshoeLinear(design, self.persistence(design))]
         return [
@@ -74,8 +71,6 @@ class BvarSv(VectorAutoregression):
         ]
 
     def conditional_mean(self, posterior: Arrays, predictors: Floats) -> Floats:
-        from rollcast.models.var.linear import linear_mean
-
         return linear_mean(posterior, predictors)
 
     def slopes(self, posterior: Arrays) -> Floats:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
+lazy from joblib import Parallel, delayed
 
 from rollcast.models.base import Forecast
 from rollcast.models.precision import monte_carlo_errors
@@ -43,8 +44,6 @@ def run_to_tolerance(
     rng: Generator,
 ) -> Sampled:
     """Chains take turns, unless joblib's `parallel_config` allows threads. Draws are the same."""
-    from joblib import Parallel, delayed
-
     sampling_stream, forecast_stream = rng.spawn(2)
     running = [new_chain(stream) for stream in sampling_stream.spawn(chains)]
     while True:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
+lazy from statsmodels.tsa.statespace.dynamic_factor_mq import DynamicFactorMQ
 
 from rollcast.arrays import Floats, Integers
 from rollcast.fingerprint import unhashed
@@ -88,8 +89,6 @@ class DynamicFactor(Model):
         return censored(Forecast(value, location, scale, dof, warnings=flags), window)
 
     def _state_space(self, table: Floats, indicators: int) -> Any:
-        from statsmodels.tsa.statespace.dynamic_factor_mq import DynamicFactorMQ
-
         return DynamicFactorMQ(
             table,
             k_endog_monthly=indicators,

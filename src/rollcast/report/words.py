@@ -22,7 +22,7 @@ class Sentence(NamedTuple):
     """Our own words, with a {} for each part. A user's text only ever enters as a part."""
 
     template: str
-    parts: tuple["Text", ...]
+    parts: tuple[Text, ...]
 
 
 Text = str | Sentence

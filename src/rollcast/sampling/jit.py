@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -18,8 +18,6 @@ from numba.core.compiler import Compiler
 
 from rollcast.fingerprint import code_digest, digest
 from rollcast.user_cache import cache_folder
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # An unsigned subscript spares the test for a negative one, which matters in the hottest loops.
 index = np.uintp
@@ -54,7 +52,7 @@ class _KernelCompiler(Compiler):
         return super().define_pipelines()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
     folder, usual = _cache_folder(function.__module__), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)
@@ -78,12 +76,12 @@ def _cache_folder(module: str) -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only compiled code may call: it has no wrapper for Python."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A `step` so small and hot that the call itself would show in a profile."""
     compile_inline = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, compile_inline(function))

@@ -69,7 +69,7 @@ def is_made(study: Path, job: ScenarioJob) -> bool:
     try:
         if json.loads((study / job.path).read_bytes())["status"] == MADE:
             read_draws(study / job.draws_path, job.key)
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return False
     return True
 

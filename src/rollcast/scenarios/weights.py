@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
+lazy from scipy.optimize import brentq
 
 from rollcast.arrays import Floats
 
@@ -26,8 +27,6 @@ def weigh(log_chances: Floats) -> Weights:
     At a power of 0 the scenario would leave the posterior as it is, as in Banbura, Giannone and
     Lenza (2015). At 1 it is Waggoner and Zha's (1999) forecast.
     """
-    from scipy.optimize import brentq  # slow to import, and every audit command loads this module
-
     fewest = min(FEWEST_DRAWS, log_chances.shape[1] / 2)
 
     def spare_draws(power: float) -> float:

@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
+lazy from rollcast.simulations import jobs, summary
+
 
 def run_case(name: str, path: Path) -> None:
-    from rollcast.simulations import jobs
-
     jobs.run_case(name, path)
 
 
 def summarise(files: list[Path], folder: Path) -> None:
-    from rollcast.simulations import summary
-
     summary.summarise(files, folder)

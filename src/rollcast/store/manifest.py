@@ -38,7 +38,7 @@ def read_manifest(run: Path) -> dict[str, Any]:
         intact = text == _as_text({key: manifest[key] for key in manifest if key != "digest"})
     except FileNotFoundError:
         raise InputError(f"{run} is not a finished run: it has no {MANIFEST}.") from None
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         intact = False
     if not intact:
         raise InputError(f"{path} does not match its digest.")

@@ -5,6 +5,9 @@ import platform
 from functools import cache, lru_cache
 from pathlib import Path
 
+lazy from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+lazy from numpy.lib.introspect import opt_func_info
+
 from rollcast.errors import InputError
 from rollcast.fingerprint import digest
 from rollcast.models.base import Forecast
@@ -76,9 +79,6 @@ def _read_whole(study: Path, fit: Fit) -> StoredFit:
 @cache
 def this_platform() -> str:
     """With a digest of the instructions in use, since they change how sums are rounded."""
-    from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
-    from numpy.lib.introspect import opt_func_info
-
     cpu = [
         get_host_cpu_features().flatten(),
         opt_func_info("^log$", "float64"),

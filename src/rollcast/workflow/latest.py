@@ -16,7 +16,7 @@ def link_latest(study: Path, run_path: str) -> None:
     try:
         with atomically(latest) as scratch:
             scratch.symlink_to(run_path, target_is_directory=True)
-    except (OSError, NotImplementedError):  # as on exFAT, many network drives, and Windows
+    except OSError, NotImplementedError:  # as on exFAT, many network drives, and Windows
         latest.unlink(missing_ok=True)
         for name in _files_in(run):
             copy_file(run / name, latest / name)

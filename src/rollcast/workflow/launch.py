@@ -10,12 +10,17 @@ from contextlib import ExitStack, contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
+lazy from ruamel.yaml import YAML
+lazy from snakemake.cli import args_to_api, parse_args
+lazy from snakemake.exceptions import print_exception
+
 from rollcast.errors import InputError
 from rollcast.planning.history import History
 from rollcast.workflow.engine import Engine
 from rollcast.workflow.failures import JobFailed
 from rollcast.workflow.limits import refuse_too_large
 from rollcast.workflow.site import Launch
+lazy from rollcast.workflow.prepare import freeze, plan_studies, without_past_failures
 
 # Holds the `Launch`. A cluster job reads the Snakefile anew, with only its environment to go by.
 RUN_VARIABLE = "ROLLCAST_RUN"
@@ -36,16 +41,12 @@ def pipeline_folder() -> Path:
 
 
 def default_studies() -> list[Path]:
-    from ruamel.yaml import YAML
-
     config = YAML(typ="safe").load(pipeline_folder() / "config" / "config.yaml")
     return [pipeline_folder() / study for study in config["studies"]]
 
 
 def prepare(studies: Sequence[Path], results: Path, skip_failed: bool = False) -> None:
     """Check every study before anything is written, then take their locks and freeze them."""
-    from rollcast.workflow.prepare import freeze, plan_studies, without_past_failures
-
     runs = {}
     try:
         planned = plan_studies(studies or default_studies(), results, "once")
@@ -114,9 +115,6 @@ logging.getLogger("snakemake.logging").addFilter(_is_news)
 
 def run_snakemake(results: Path, cores: int | None, slurm: bool, more: Sequence[str]) -> None:
     """After `prepare`. Ends the process, with Snakemake's exit code."""
-    from snakemake.cli import args_to_api, parse_args
-    from snakemake.exceptions import print_exception
-
     folder = pipeline_folder()
     profile = folder / "profiles" / ("slurm" if slurm else "default")
     arguments = [

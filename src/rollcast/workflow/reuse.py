@@ -40,7 +40,7 @@ def reuse_tables(study: Path, plan: Plan) -> None:
         fits = [name for name in hashes if name.startswith(("draws/", "posteriors/"))]
         if any(file_digest(study / name) != hashes[name] for name in tables + fits):
             return
-    except (InputError, FileNotFoundError):  # cleaned away
+    except InputError, FileNotFoundError:  # cleaned away
         return
     for name in sorted(tables, key=lambda name: Path(name).name == SCORES):
         copy_file(study / name, study / plan.run_path / Path(name).name)

@@ -89,7 +89,7 @@ def _pool_ledgers(
             continue
         sides = [{member: one.old.loc[[variable]] for member, one in members.items()}]
         sides.append({member: one.new.loc[[variable]] for member, one in members.items()})
-        before, after = map(_mixed, sides, weights, stored)
+        before, after = map(_mixed, sides, weights, stored, strict=True)
         ledger = Ledger(*before.align(after, "inner"))
         for member in (member for member in weights[0] if member in members):
             for (cause, series), change in members[member].parts.items():

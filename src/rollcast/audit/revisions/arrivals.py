@@ -17,14 +17,14 @@ class Data(NamedTuple):
     periods: pd.DataFrame
     months: pd.DataFrame  # of the indicators that a model sees month by month
 
-    def taking(self, other: "Data", names: Collection[str]) -> "Data":
+    def taking(self, other: Data, names: Collection[str]) -> Data:
         """With those series as the other has them."""
         return Data(*(
             own.assign(**{name: its[name] for name in names if name in own})
             for own, its in zip(self, other, strict=True)
         ))  # fmt: skip
 
-    def differing(self, other: "Data") -> list[str]:
+    def differing(self, other: Data) -> list[str]:
         pairs = zip(self, other, strict=True)
         names = [name for own, its in pairs for name in own if not own[name].equals(its[name])]
         return list(dict.fromkeys(names))
@@ -37,7 +37,7 @@ class Arrivals:
         self.window = old
         by_period = _stages(old.published, new.published)
         by_month = _stages(old.monthly_published, new.monthly_published)
-        self.old, self.revised, self.whole = map(Data, by_period, by_month)
+        self.old, self.revised, self.whole = map(Data, by_period, by_month, strict=True)
         self.revised_series = self.old.differing(self.revised)
         self.new_series = self.revised.differing(self.whole)
 

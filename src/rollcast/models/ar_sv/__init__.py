@@ -12,6 +12,9 @@ from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.mcmc import MarkovChainModel, Sampler
 from rollcast.models.window import Window
+lazy from rollcast.models.ar_sv.paths import simulate_ar
+lazy from rollcast.models.ar_sv.sampler import ArSampler
+lazy from rollcast.sampling.future import named
 
 
 class ArSv(MarkovChainModel):
@@ -45,18 +48,12 @@ class ArSv(MarkovChainModel):
         return 8 * (2 * self.lags + 8)
 
     def new_sampler(self, window: Window, rng: Generator) -> Sampler:
-        from rollcast.models.ar_sv.sampler import ArSampler
-
         return ArSampler(self, window)
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
-        from rollcast.models.ar_sv.paths import simulate_ar
-
         return simulate_ar(self, posterior, information, rng)
 
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
-        from rollcast.sampling.future import named
-
         volatility = named(posterior["volatility"])
         traces = {
             "sum_of_lags": posterior["slopes"].sum(axis=-1),

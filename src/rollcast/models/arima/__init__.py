@@ -13,6 +13,9 @@ from rollcast.models.base import Cost, Forecast, Model, Table
 from rollcast.models.bounds import censored
 from rollcast.models.unknowns import guess_and_directions
 from rollcast.models.window import Window
+lazy from rollcast.models.arima.estimate import estimate, unknowns_given
+lazy from rollcast.models.arima.likelihood import LEAST_VARIANCE
+lazy from rollcast.models.arima.orders import best_arma, differences_needed
 
 MOST_DIFFERENCES = 2
 MOST_MISSING = 200  # values in a window: the likelihood's cost grows as their square
@@ -64,10 +67,6 @@ class Arima(Model):
         return {"orders": Table("The orders of an ARIMA model.", columns)}
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.arima.estimate import estimate, unknowns_given
-        from rollcast.models.arima.likelihood import LEAST_VARIANCE
-        from rollcast.models.arima.orders import best_arma, differences_needed
-
         d = self.differences if self.order == "auto" else self.order[1]
         d = differences_needed(window.known_y) if d == "auto" else d
         y, directions = guess_and_directions(window)

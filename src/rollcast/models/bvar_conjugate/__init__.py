@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,13 @@ from rollcast.models.bounds import censored, find_shadows
 from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.window import Window
-
-if TYPE_CHECKING:
-    from rollcast.models.conditioning.system import System
+lazy from rollcast.models.bvar_conjugate.cells import Completion
+lazy from rollcast.models.bvar_conjugate.learning import learn
+lazy from rollcast.models.bvar_conjugate.paths import entries_of, simulate_free
+lazy from rollcast.models.bvar_conjugate.regression import new_regression
+lazy from rollcast.models.bvar_conjugate.system import new_system
+lazy from rollcast.models.conditioning.paths import simulate
+lazy from rollcast.models.conditioning.system import System
 
 Tightness = Annotated[float, Field(ge=1e-4, le=1e4)] | Literal["learned"]
 
@@ -88,13 +92,8 @@ class BvarConjugate(Model):
     def sample(self, window: Window, rng: Generator) -> tuple[Arrays, dict[str, pd.DataFrame]]:
         """The posterior and the fit's tables. Along each array's first axis there is an entry for
         each completed data set: just one, if no cell is missing or at a bound."""
-        from rollcast.models.bvar_conjugate.learning import learn
-        from rollcast.models.bvar_conjugate.regression import new_regression
-
         regression, drawn = new_regression(window, self.lags, self.own_lag), {}
         if window.gaps or find_shadows(window):
-            from rollcast.models.bvar_conjugate.cells import Completion
-
             completion = Completion(window, regression, rng)
             prior, volatility = completion.settle(self, window.periods_per_year)
             completed: Iterable = completion.kept(prior, volatility)
@@ -121,9 +120,6 @@ class BvarConjugate(Model):
         return posterior, {"priors": priors, "outliers": outliers}
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
-        from rollcast.models.bvar_conjugate.paths import entries_of, simulate_free
-        from rollcast.models.conditioning.paths import simulate
-
         if information.conditions:
             system = self.system(posterior, information, self.draws, rng)
             return simulate(system, information, 1, self.draws, rng)
@@ -132,8 +128,5 @@ class BvarConjugate(Model):
 
     def system(
         self, posterior: Arrays, information: Information, most_draws: int, rng: Generator
-    ) -> "System":
-        from rollcast.models.bvar_conjugate.paths import entries_of
-        from rollcast.models.bvar_conjugate.system import new_system
-
+    ) -> System:
         return new_system(posterior, entries_of(self, posterior, information), most_draws, rng)

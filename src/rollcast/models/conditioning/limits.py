@@ -31,7 +31,7 @@ class Limits(NamedTuple):
     def is_exact(self) -> Booleans:
         return np.equal(self.low, self.high)
 
-    def only(self, chosen: Booleans, periods: int) -> "Limits":
+    def only(self, chosen: Booleans, periods: int) -> Limits:
         weights = self.weights[chosen, :periods]
         return Limits(weights, self.low[chosen], self.high[chosen], self.last_period[chosen])
 

@@ -31,7 +31,7 @@ class Particles(NamedTuple):
     ancestors: Integers  # (draw, particle): whose first period each one shares
     log_chance: Floats  # (draw,): of the conditions, given the first period's exact values
 
-    def taken(self, chosen: Integers) -> "Particles":
+    def taken(self, chosen: Integers) -> Particles:
         """`chosen` is (draw, particle)."""
         draws = np.arange(len(chosen))[:, None]
         state = State(*(array[draws, chosen] for array in self.state))

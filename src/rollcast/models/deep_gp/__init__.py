@@ -16,6 +16,8 @@ from rollcast.models.information import Information
 from rollcast.models.regimes import REGIMES
 from rollcast.models.sampled import CURRENT_TOLERANCE, SampledModel
 from rollcast.models.window import Window
+lazy from rollcast.models.deep_gp.results import forecast, summaries
+lazy from rollcast.models.deep_gp.sampler import SmcChain
 
 # By depth, innermost first. Those for folding are the R package deepgp's, in its version 1.1.2. A
 # monotone warp keeps the window one unit long, so each layer takes the rate of a single one.
@@ -109,8 +111,6 @@ class DeepGp(SampledModel):
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
         """Its tables run on to the last horizon, which `tables_of` is not told."""
-        from rollcast.models.deep_gp.results import summaries
-
         keeping = self.model_copy(update={"keep_posterior": True})
         fitted = SampledModel.fit(keeping, window, horizons, rng)
         return replace(
@@ -120,13 +120,9 @@ class DeepGp(SampledModel):
         )
 
     def new_chain(self, window: Window, rng: Generator) -> Chain:
-        from rollcast.models.deep_gp.sampler import SmcChain
-
         return SmcChain(self, window, rng)
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
-        from rollcast.models.deep_gp.results import forecast
-
         return forecast(self, posterior, information, rng)
 
     def as_current(self) -> Self:

@@ -1,6 +1,6 @@
 """A VAR with Gaussian-process means (Hauzenberger, Huber, Marcellino and Petz 2025)."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,9 +12,11 @@ from rollcast.models.driver import Arrays
 from rollcast.models.mcmc import Effort
 from rollcast.models.var import VectorAutoregression
 from rollcast.models.var.design import Design
-
-if TYPE_CHECKING:
-    from rollcast.models.var.gibbs import Part
+lazy from rollcast.models.gp_var.functions import Functions
+lazy from rollcast.models.gp_var.kernels import sum_of_functions
+lazy from rollcast.models.var.gibbs import Part
+lazy from rollcast.models.var.linear import linear_mean
+lazy from rollcast.models.var.minnesota import MinnesotaLinear
 
 
 class GpVar(VectorAutoregression):
@@ -43,17 +45,11 @@ class GpVar(VectorAutoregression):
     def draw_bytes(self, series: int) -> int:
         return super().draw_bytes(series) + 4 * self.lags * series**2 + 16 * self.knots * series
 
-    def new_parts(self, design: Design) -> list["Part"]:
-        from rollcast.models.gp_var.functions import Functions
-        from rollcast.models.var.minnesota import MinnesotaLinear
-
+    def new_parts(self, design: Design) -> list[Part]:
         own_lags = MinnesotaLinear(design, 1.0, 1.0, self.persistence(design), own_only=True)
         return [own_lags, Functions(self, design)]
 
     def conditional_mean(self, posterior: Arrays, predictors: Floats) -> Floats:
-        from rollcast.models.gp_var.kernels import sum_of_functions
-        from rollcast.models.var.linear import linear_mean
-
         return linear_mean(posterior, predictors) + sum_of_functions(posterior, predictors)
 
     def equation_traces(self, posterior: Arrays) -> dict[str, Floats]:

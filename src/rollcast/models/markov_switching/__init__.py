@@ -13,6 +13,9 @@ from rollcast.models.base import Cost, Forecast, Model, Table
 from rollcast.models.bounds import censored
 from rollcast.models.regimes import REGIMES, regime_table
 from rollcast.models.window import Window
+lazy from rollcast.models.markov_switching.estimate import degeneracies, estimate
+lazy from rollcast.models.markov_switching.hamilton import run_filter, smooth
+lazy from rollcast.models.markov_switching.paths import last_states, simulate
 
 MAX_STATES = 1024
 NOT_CONVERGED = "the forecast is unreliable, since the optimiser did not converge: lower `order`"
@@ -62,10 +65,6 @@ class MarkovSwitching(Model):
         }
 
     def fit(self, window: Window, horizons: int, rng: Generator) -> Forecast:
-        from rollcast.models.markov_switching.estimate import degeneracies, estimate
-        from rollcast.models.markov_switching.hamilton import run_filter, smooth
-        from rollcast.models.markov_switching.paths import last_states, simulate
-
         y, periods = window.y, window.data.index
         complete = window.data[window.targets[0]].rolling(self.order + 1).count() > self.order
         if complete.sum() + self.order < self.shortest_window:

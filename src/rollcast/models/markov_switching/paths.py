@@ -22,7 +22,7 @@ class Paths(NamedTuple):
     regime: Integers  # (draws,)
     deviations: Floats  # (draws, order): of the last values from their regimes' means, newest first
 
-    def extended(self, regime: Integers, deviation: Floats) -> "Paths":
+    def extended(self, regime: Integers, deviation: Floats) -> Paths:
         return Paths(regime, np.column_stack([deviation, self.deviations])[:, :-1])
 
 

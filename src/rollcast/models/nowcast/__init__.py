@@ -15,6 +15,10 @@ from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.mcmc import Effort, MarkovChainModel, Sampler
 from rollcast.models.window import Window
+lazy from rollcast.models.nowcast.grid import Layout
+lazy from rollcast.models.nowcast.paths import simulate_nowcast
+lazy from rollcast.models.nowcast.sampler import NowcastSampler
+lazy from rollcast.sampling.future import named
 
 
 class Nowcast(MarkovChainModel):
@@ -73,21 +77,14 @@ class Nowcast(MarkovChainModel):
         return 20_000  # with a few dozen indicators, which `series` does not count
 
     def new_sampler(self, window: Window, rng: Generator) -> Sampler:
-        from rollcast.models.nowcast.sampler import NowcastSampler
-
         return NowcastSampler(self, window, rng)
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
-        from rollcast.models.nowcast.paths import simulate_nowcast
-
         if information.assumed:
             raise InputError("nowcast takes no scenario. Use a VAR, such as bvar_sv.")
         return simulate_nowcast(self, posterior, information, rng)
 
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
-        from rollcast.models.nowcast.grid import Layout
-        from rollcast.sampling.future import named
-
         layout, volatility = Layout.of(posterior), named(posterior["volatility"])
         return {
             f"{name}[{target}]": self.for_each_path(trace[:, :, layout.quarterly_column(target)])
@@ -99,8 +96,6 @@ class Nowcast(MarkovChainModel):
         }
 
     def tables_of(self, posterior: Arrays, window: Window) -> dict[str, pd.DataFrame]:
-        from rollcast.models.nowcast.grid import Layout
-
         layout, tables = Layout.of(posterior), []
         for target in window.targets:
             column = layout.quarterly_column(target)

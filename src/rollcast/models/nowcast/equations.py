@@ -142,5 +142,5 @@ def _autoregression(values: Floats) -> tuple[float, bool]:
     if has_pair.sum() < 4:
         return 1.0, False
     now, last = (part[has_pair] - part[has_pair].mean() for part in (clipped[1:], clipped[:-1]))
-    slope = now @ last / max(last @ last, 1e-12)
+    slope = now @ last / max(float(last @ last), 1e-12)
     return max(float(np.std(now - slope * last)), 1e-3), bool(slope > PERSISTENT)

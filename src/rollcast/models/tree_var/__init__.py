@@ -1,7 +1,7 @@
 """A VAR whose equations are sums of trees (Lima, Carvalho, Lopes and Herren 2025)."""
 
 import math
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,12 @@ from rollcast.models.mcmc import Effort
 from rollcast.models.var import VectorAutoregression
 from rollcast.models.var.design import Design
 from rollcast.models.window import Window
-
-if TYPE_CHECKING:
-    from rollcast.models.var.gibbs import Part
+lazy from rollcast.models.tree_var.inclusion import inclusion_table
+lazy from rollcast.models.tree_var.stored import sum_of_trees
+lazy from rollcast.models.tree_var.trees import Trees
+lazy from rollcast.models.var.gibbs import Part
+lazy from rollcast.models.var.linear import HorseshoeLinear, linear_mean
+lazy from rollcast.models.var.minnesota import MinnesotaLinear
 
 STRENGTHS = {"uniform": [], "dart": ["alpha"], "minnesota": ["lambda1", "lambda2"]}
 LONGEST_JOINT_DRAW = 500  # periods: the cost of drawing all leaves at once grows with their cube
@@ -90,20 +93,13 @@ class TreeVar(VectorAutoregression):
         linear = 4 * self.lags * series**2 if self.linear else 0
         return super().draw_bytes(series) + 16 * self.trees * series + linear
 
-    def new_parts(self, design: Design) -> list["Part"]:
-        from rollcast.models.tree_var.trees import Trees
-        from rollcast.models.var.linear import HorseshoeLinear
-        from rollcast.models.var.minnesota import MinnesotaLinear
-
+    def new_parts(self, design: Design) -> list[Part]:
         trees, persistence = Trees(self, design), self.persistence(design)
         if self.linear == "own":
             return [MinnesotaLinear(design, 1.0, 1.0, persistence, own_only=True), trees]
         return [trees, HorseshoeLinear(design, persistence)] if self.linear else [trees]
 
     def conditional_mean(self, posterior: Arrays, predictors: Floats) -> Floats:
-        from rollcast.models.tree_var.stored import sum_of_trees
-        from rollcast.models.var.linear import linear_mean
-
         mean = sum_of_trees(posterior, predictors)
         return mean + linear_mean(posterior, predictors) if self.linear else mean
 
@@ -115,6 +111,4 @@ class TreeVar(VectorAutoregression):
         return traces
 
     def tables_of(self, posterior: Arrays, window: Window) -> dict[str, pd.DataFrame]:
-        from rollcast.models.tree_var.inclusion import inclusion_table
-
         return {"pip": inclusion_table(self, posterior, window)}

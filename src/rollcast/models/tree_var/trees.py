@@ -59,7 +59,7 @@ class Trees:
 
     def draw(self) -> Arrays:
         splits = self.prior.splits
-        stored = stored_forests(self.forests, max(splits.total.max(), 1))
+        stored = stored_forests(self.forests, max(int(splits.total.max()), 1))
         return stored | {"strengths": splits.strength.copy()}
 
 

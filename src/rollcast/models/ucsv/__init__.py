@@ -12,6 +12,9 @@ from rollcast.models.driver import Arrays
 from rollcast.models.information import Information
 from rollcast.models.mcmc import MarkovChainModel, Sampler
 from rollcast.models.window import Window
+lazy from rollcast.models.ucsv.paths import simulate_ucsv
+lazy from rollcast.models.ucsv.sampler import UcsvSampler
+lazy from rollcast.sampling.future import named
 
 RECENT = 8  # periods that a forecast filters afresh, so that it answers to their revision
 
@@ -41,18 +44,12 @@ class Ucsv(MarkovChainModel):
         return 8 * (3 * RECENT + 13)
 
     def new_sampler(self, window: Window, rng: Generator) -> Sampler:
-        from rollcast.models.ucsv.sampler import UcsvSampler
-
         return UcsvSampler(self, window)
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
-        from rollcast.models.ucsv.paths import simulate_ucsv
-
         return simulate_ucsv(self, posterior, information, rng)
 
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:
-        from rollcast.sampling.future import named
-
         traces = {}
         for part in ("trend", "noise"):
             volatility = named(posterior[f"{part}_volatility"])

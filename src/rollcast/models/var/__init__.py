@@ -1,6 +1,6 @@
 """What the vector autoregressions share: their settings, errors, linear part and Gibbs loop."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from numpy.random import Generator
 from pydantic import Field
@@ -15,10 +15,10 @@ from rollcast.models.scales import ends_in_outlier
 from rollcast.models.var.design import Design, Scaling
 from rollcast.models.var.persistence import Persistence, suited_persistence
 from rollcast.models.window import Window
-
-if TYPE_CHECKING:
-    from rollcast.models.conditioning.system import System
-    from rollcast.models.var.gibbs import Part
+lazy from rollcast.models.conditioning.paths import simulate
+lazy from rollcast.models.conditioning.system import System
+lazy from rollcast.models.var.gibbs import Part, VarSampler
+lazy from rollcast.models.var.paths import new_system, thinned
 
 SWEEPS_AFTER_A_SHOCK = 6000
 
@@ -61,7 +61,7 @@ class VectorAutoregression(MarkovChainModel):
         """For the linear part of its mean."""
         return suited_persistence(design, self.own_lag, self.drift)
 
-    def new_parts(self, design: Design) -> list["Part"]:
+    def new_parts(self, design: Design) -> list[Part]:
         raise NotImplementedError
 
     def conditional_mean(self, posterior: Arrays, predictors: Floats) -> Floats:
@@ -88,22 +88,15 @@ class VectorAutoregression(MarkovChainModel):
         return SWEEPS_AFTER_A_SHOCK if any(map(ends_in_outlier, targets)) else 0
 
     def new_sampler(self, window: Window, rng: Generator) -> Sampler:
-        from rollcast.models.var.gibbs import VarSampler
-
         return VarSampler(self, window, rng)
 
     def forecast(self, posterior: Arrays, information: Information, rng: Generator) -> Forecast:
-        from rollcast.models.conditioning.paths import simulate
-        from rollcast.models.var.paths import new_system
-
         system = new_system(self, posterior, information)
         return simulate(system, information, len(posterior["loadings"]), self.paths, rng)
 
     def system(
         self, posterior: Arrays, information: Information, most_draws: int, rng: Generator
-    ) -> "System":
-        from rollcast.models.var.paths import new_system, thinned
-
+    ) -> System:
         return new_system(self, thinned(posterior, most_draws), information)
 
     def traces_of(self, posterior: Arrays, window: Window) -> dict[str, Floats]:

@@ -10,7 +10,7 @@ a standard normal prior instead.
 import math
 from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -23,9 +23,7 @@ from rollcast.sampling.jit import kernel, step
 from rollcast.sampling.metropolis import accept
 from rollcast.sampling.residuals import Residuals, integrate_factors, precision_product
 from rollcast.sampling.truncated import log_mass_below, truncated_normal
-
-if TYPE_CHECKING:
-    from rollcast.models.var.gibbs import Curve, Part
+lazy from rollcast.models.var.gibbs import Curve, Part
 
 BATCHES_A_SWEEP = 2  # if the mean is not linear: each costs a prediction, so they take turns
 
@@ -55,7 +53,7 @@ class UnknownCells:
     """It keeps `values`, the design, the parts and the residuals in step."""
 
     def __init__(
-        self, values: Floats, moves: list[Move], design: Design, parts: Sequence["Part"]
+        self, values: Floats, moves: list[Move], design: Design, parts: Sequence[Part]
     ) -> None:
         self.design, self.lags = design, len(values) - len(design.predictors)
         self.parts = cast("Sequence[Curve]", parts)

@@ -43,7 +43,7 @@ class Design(NamedTuple):
         """Those with a predictor that is drawn."""
         if self.is_drawn is None:
             return []
-        spans = sliding_window_view(self.is_drawn[:-1].any(axis=1), self.lag.max())
+        spans = sliding_window_view(self.is_drawn[:-1].any(axis=1), int(self.lag.max()))
         return list(np.flatnonzero(spans.any(axis=1)))
 
     def known(self, series: int) -> Floats:

@@ -202,4 +202,4 @@ def calibration(summary: Summary, variable: Variable) -> Iterator[Chart]:
 
 
 def histogram(pits: ArrayLike) -> np.ndarray:
-    return np.histogram(pits, PIT_BINS, (0, 1))[0]
+    return np.histogram(np.asarray(pits), PIT_BINS, (0, 1))[0]

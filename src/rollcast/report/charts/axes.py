@@ -70,7 +70,8 @@ def when(plan: Plan, periods: Iterable[str] | pd.Index) -> Floats:
 
 def time_axis(plan: Plan, times: ArrayLike, ticks: int = 6, title: str = "") -> Axis:
     """Ticked at the starts of years, or at periods if it is too short for that."""
-    first, last, year = int(np.min(times)), int(np.max(times)), PER_YEAR[plan.frequency]
+    times = np.asarray(times)
+    first, last, year = int(times.min()), int(times.max()), PER_YEAR[plan.frequency]
     starts = [time for time in range(first, last + 1) if time % year == 0]
     if len(starts) >= 2:
         step = max(1, int(_round_step(len(starts) / ticks)))

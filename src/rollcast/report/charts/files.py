@@ -8,14 +8,13 @@ from rollcast.report.charts import Chart
 from rollcast.report.charts.drawing import draw_sheet
 from rollcast.report.charts.svg import sheet_svg
 from rollcast.store.atomic import atomically, write_text
+lazy from rollcast.report.charts.raster import save_sheet
 
 
 def save_chart(chart: Chart, folder: Path, stem: str, other_formats: Sequence[str] = ()) -> None:
     sheet = draw_sheet(chart)
     write_text(folder / f"{stem}.svg", sheet_svg(sheet, chart.title))
     for kind in other_formats:
-        from rollcast.report.charts.raster import save_sheet
-
         with atomically(folder / f"{stem}.{kind}") as scratch:
             save_sheet(sheet, scratch, kind)
 

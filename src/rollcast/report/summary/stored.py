@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import pandas as pd
 
@@ -13,8 +13,6 @@ from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.run import stored_outcomes
 from rollcast.planning.plan import Plan
 from rollcast.store.tables import read_tables
-
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class ScoredRun:
         return rows
 
 
-def records(
+def records[Record](
     table: pd.DataFrame, kind: Callable[..., Record], by: Sequence[str]
 ) -> dict[Any, list[Record]]:
     """The rows as named tuples of that kind, by the values of some columns.

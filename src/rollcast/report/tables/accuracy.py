@@ -203,6 +203,9 @@ def energy(summary: Summary) -> Table | None:
     together = Column("All targets", f"{ahead(1, summary.plan.frequency)}, in standard deviations")
     columns = [Column(labels[n].label, labels[n].unit) if n else together for n in names]
     digits = [Digits(size, 3 if size < 1 else 2) for size in wide.median()]
-    body = [Row(Name(m), list(map(number, values, digits))) for m, *values in wide.itertuples()]
+    body = [
+        Row(Name(m), list(map(number, values, digits, strict=True)))
+        for m, *values in wide.itertuples()
+    ]
     title = "Errors of whole paths (energy score), on the whole sample"
     return Table(title, "Lower is better", "Model", columns, body)
