@@ -86,7 +86,7 @@ def test_a_refit_is_exact_here_and_close_elsewhere(
     fit = Mean.fit
     monkeypatch.setattr(Mean, "fit", another_path)
     if platform:
-        monkeypatch.setattr("rollcast.workflow.fitting.this_platform", lambda: platform)
+        monkeypatch.setattr("rollcast.audit.verify.this_platform", lambda: platform)
     assert (
         "differs from a refit" in cli("verify", "results/s/latest", "--refit", 8, code=code)
     ) == code

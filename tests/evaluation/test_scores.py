@@ -32,11 +32,11 @@ def test_crps_matches_the_gaussian_closed_form(rng):
 @given(st.lists(NUMBERS, min_size=2, max_size=30), NUMBERS, st.floats(0.01, 0.99))
 def test_scores_of_any_draws_match_scoringrules(draws, outcome, level):
     ordered, y = np.sort(draws), np.array(outcome)
-    theirs = scoringrules.crps_ensemble(y, ordered, estimator="fair", backend="numpy")
+    theirs = scoringrules.crps_ensemble(y, ordered, estimator="fair")
     assert scores.crps(ordered, y) == pytest.approx(theirs, abs=1e-8)
     at = scores.quantile(ordered, level)
     assert at == pytest.approx(np.quantile(draws, level), abs=1e-8)
-    theirs = scoringrules.quantile_score(y, at, level, backend="numpy")
+    theirs = scoringrules.quantile_score(y, at, level)
     assert scores.quantile_score(at, level, y) == pytest.approx(theirs)
 
 
@@ -64,7 +64,7 @@ def test_energy_score_matches_scoringrules(rng):
         [0, 4], 750
     )  # in blocks, as a pool's
     outcome = np.array([1.0, -2.0, 0.5])
-    theirs = scoringrules.es_ensemble(outcome, draws.T, backend="numpy")
+    theirs = scoringrules.es_ensemble(outcome, draws.T)
     assert scores.energy_terms(draws, outcome).mean() == pytest.approx(theirs, rel=0.02)
 
 

@@ -9,7 +9,7 @@ from rollcast.data.panel import read_panel
 from rollcast.data.transforms import transformed
 from rollcast.errors import InputError
 from rollcast.models.arima import Arima
-from rollcast.models.arima.estimate import estimate
+from rollcast.models.arima.estimation import estimate
 from rollcast.models.arima.orders import kpss_statistic
 from rollcast.models.naive import Mean, MovingAverage, RandomWalk
 from rollcast.models.registry import parse_model

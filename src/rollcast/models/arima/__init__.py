@@ -13,7 +13,7 @@ from rollcast.models.base import Cost, Forecast, Model, Table
 from rollcast.models.bounds import censored
 from rollcast.models.unknowns import guess_and_directions
 from rollcast.models.window import Window
-lazy from rollcast.models.arima.estimate import estimate, unknowns_given
+lazy from rollcast.models.arima.estimation import estimate, unknowns_given
 lazy from rollcast.models.arima.likelihood import LEAST_VARIANCE
 lazy from rollcast.models.arima.orders import best_arma, differences_needed
 

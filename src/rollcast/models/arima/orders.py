@@ -6,7 +6,7 @@ import numpy as np
 
 from rollcast.arrays import Floats
 from rollcast.models.arima import MOST_DIFFERENCES
-from rollcast.models.arima.estimate import Estimate, estimate
+from rollcast.models.arima.estimation import Estimate, estimate
 
 KPSS_CRITICAL = 0.463  # at 5%, against stationarity about a mean
 # A root this close to the unit circle is often an artefact, so such a fit must win by a clear

@@ -13,7 +13,7 @@ from rollcast.models.base import Cost, Forecast, Model, Table
 from rollcast.models.bounds import censored
 from rollcast.models.regimes import REGIMES, regime_table
 from rollcast.models.window import Window
-lazy from rollcast.models.markov_switching.estimate import degeneracies, estimate
+lazy from rollcast.models.markov_switching.estimation import degeneracies, estimate
 lazy from rollcast.models.markov_switching.hamilton import run_filter, smooth
 lazy from rollcast.models.markov_switching.paths import last_states, simulate
 
