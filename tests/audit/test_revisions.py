@@ -171,3 +171,14 @@ def test_diff_explains_a_round_for_every_model_and_can_be_audited(tmp_path, cli)
     (forged / "revisions.json").write_text(json.dumps(record))
     assert "does not follow" in cli("verify", forged, code=1)
     assert "mean forecasts" in cli("diff", after.folder, before.folder)
+
+
+def test_diff_explains_the_forecast_that_the_report_leads_with(tmp_path, cli):
+    """Even if that is the baseline's, as it is here: a mean suits this data better than a walk."""
+    folders = []
+    for table in (made_up_data()[:-1], made_up_data()):
+        run = Backtest(write_study(tmp_path, table, origins={"first": "2008Q1"}, baseline="mean"))
+        folders.append(run.report())
+    assert run.summary().variables[0].lead.model == "mean"
+    assert "mean, before" in cli("diff", *folders)
+    assert "walk, before" in cli("diff", *folders, "--model", "walk")

@@ -13,6 +13,8 @@ from rollcast.evaluation.accuracy import SCORES
 from rollcast.formatting import readable
 from rollcast.planning.changes import Changes
 from rollcast.planning.units import label_of, unit_of
+from rollcast.report.summary import summarise
+from rollcast.report.summary.stored import ScoredRun
 
 MOST_SHOWN, MOST_VARIABLES, MOST_SCORES = 12, 6, 5
 MOST_PERIODS, MOST_SERIES = 6, 5  # in a table of causes
@@ -59,15 +61,18 @@ def check_model(new: Run, model: str | None) -> None:
 
 
 def describe_diff(old: Run, new: Run, revisions: pd.DataFrame, model: str | None) -> Iterator[str]:
-    """Causes are shown for `model`, or else for the one with each variable's best record."""
+    """Causes are shown for `model`, or else for the one whose forecast the report leads with."""
     changes = Changes(old.plan, old.vintages, new.plan, new.vintages)
     yield f"From run {old.plan.key} to run {new.plan.key}"
     added, revised = _data_changes(old, new)
     yield from _listed("New data", added)
     yield from _listed("Revised data", revised)
     variables = [name for name in new.plan.variables if name in set(revisions["variable"])]
+    summary = summarise(ScoredRun.read(new.study, new.plan))
+    leads = {variable.name: variable.lead.model for variable in summary.variables if variable.lead}
     for variable in variables[:MOST_VARIABLES]:
-        yield from _describe_variable(new, revisions[revisions["variable"] == variable], model)
+        rows = revisions[revisions["variable"] == variable]
+        yield from _describe_variable(new, rows, [model, leads.get(variable)])
     if len(variables) > MOST_VARIABLES:
         yield f"\nAnd {some(variables[MOST_VARIABLES:])}: --output writes them all."
     if variables:
@@ -133,7 +138,8 @@ def _seen(run: Run) -> dict[str, pd.Series]:
     return found
 
 
-def _describe_variable(new: Run, rows: pd.DataFrame, model: str | None) -> Iterator[str]:
+def _describe_variable(new: Run, rows: pd.DataFrame, preferred: list[str | None]) -> Iterator[str]:
+    """With the causes of the first `preferred` model that both runs have."""
     variable, targets = rows["variable"].iloc[0], rows["target"].unique().tolist()
     is_period = [not target.isdigit() and " " not in target for target in targets]
     periods = [target for target, wanted in zip(targets, is_period, strict=True) if wanted]
@@ -142,7 +148,7 @@ def _describe_variable(new: Run, rows: pd.DataFrame, model: str | None) -> Itera
     rows = rows[rows["target"].isin(shown)]
     whole = rows.drop_duplicates(["model", "target"]).set_index(["model", "target"])
     models = rows["model"].unique().tolist()
-    model = model if model and model in models else _best(new, variable, models)
+    model = next(label for label in [*preferred, *models] if label in models)
     spread = max((whole["new"] - whole["old"]).abs().max(), 1e-3 * whole["new"].abs().max())
     decimals = int(np.clip(1 - np.floor(np.log10(spread or 1)), 2 if spread < 100 else 0, 12))
 
@@ -181,12 +187,3 @@ def _parts(rows: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
             own, cause = own[~own["series"].isin(named)], "other news" if len(named) else NEWS
         if own["change"].any():
             yield cause, own.groupby("target")["change"].sum()
-
-
-def _best(run: Run, variable: str, models: list[str]) -> str:
-    """The baseline is only a yardstick, so it is passed over."""
-    models = [model for model in models if model not in run.plan.scoring.baselines] or models
-    scores = run.table("scores")
-    scores = scores[(scores["variable"] == variable) & scores["model"].isin(models)]
-    crps = scores.groupby("model")["crps"].mean().dropna()
-    return str(crps.idxmin()) if len(crps) else models[0]

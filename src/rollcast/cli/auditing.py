@@ -61,9 +61,9 @@ def diff(
     before, after = find_run(old, results), find_run(new, results)
     check_model(after, model)
     revisions = explain(before, after)
-    echo(describe_diff(before, after, revisions, model))
-    if output:
+    if output:  # first, since printing ends the command if a pager is closed early
         write_explanation(output, before, after, revisions)
+    echo(describe_diff(before, after, revisions, model))
 
 
 @app.command()
