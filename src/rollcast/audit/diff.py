@@ -72,7 +72,7 @@ def describe_diff(old: Run, new: Run, revisions: pd.DataFrame, model: str | None
     leads = {variable.name: variable.lead.model for variable in summary.variables if variable.lead}
     for variable in variables[:MOST_VARIABLES]:
         rows = revisions[revisions["variable"] == variable]
-        yield from _describe_variable(new, rows, [model, leads.get(variable)])
+        yield from _describe_variable(new, rows, [model or "", leads.get(variable, "")])
     if len(variables) > MOST_VARIABLES:
         yield f"\nAnd {some(variables[MOST_VARIABLES:])}: --output writes them all."
     if variables:
@@ -138,7 +138,7 @@ def _seen(run: Run) -> dict[str, pd.Series]:
     return found
 
 
-def _describe_variable(new: Run, rows: pd.DataFrame, preferred: list[str | None]) -> Iterator[str]:
+def _describe_variable(new: Run, rows: pd.DataFrame, preferred: list[str]) -> Iterator[str]:
     """With the causes of the first `preferred` model that both runs have."""
     variable, targets = rows["variable"].iloc[0], rows["target"].unique().tolist()
     is_period = [not target.isdigit() and " " not in target for target in targets]
