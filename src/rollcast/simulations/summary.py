@@ -66,7 +66,7 @@ def _inclusion_chart(experiment: str, pips: pd.DataFrame) -> Chart:
         numbers, is_true = np.arange(1, len(rows) + 1), (rows["predictor"] == "y1").to_numpy()
         shapes = rings(numbers[is_true], rows["pip"][is_true], INK)
         shapes.append(dots(numbers, rows["pip"], COLOURS[prior], 4))
-        panels.append(Panel(f"{prior}, m = {size}", value_axis([numbers], 4), y, shapes))
+        panels.append(Panel(f"{prior}, {size} series", value_axis([numbers], 4), y, shapes))
     title, keys = f"Experiment {experiment}, first data set", [Key("true predictor", INK, "ring")]
     subtitle, name = "Each predictor's PIP", f"experiment-{experiment}"
     return Chart(name, title, subtitle, panels, keys, columns=len(PRIORS), height=100)
