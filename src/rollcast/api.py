@@ -41,6 +41,7 @@ from rollcast.settings import Settings
 from rollcast.store.draws import StoredFit
 from rollcast.study import file
 from rollcast.study.schema import Scenario
+from rollcast.workflow.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,7 @@ def fit(
         warnings.warn(note, stacklevel=2)
     model, origin = model.as_current(), window.data.index[-1]
     rng = random_stream(seed, str(origin), None if model.is_multivariate else names[0])
-    with parallel_config("threading", n_jobs=cores):
+    with one_thread(), parallel_config("threading", n_jobs=cores):
         forecast = checked(model.fit(window, horizons, rng))
     if len(window.edge):
         forecast = with_known(forecast, window.edge[names].to_numpy())

@@ -20,6 +20,7 @@ from rollcast.scenarios.assumptions import Refused
 from rollcast.scenarios.run import scenario_tables, simulate_job
 from rollcast.store.draws import StoredFit, read_draws
 from rollcast.store.manifest import faults
+from rollcast.workflow.threads import one_thread
 lazy from rollcast.models.registry import parse_model
 lazy from rollcast.workflow.fitting import this_platform
 
@@ -113,7 +114,8 @@ def _refit_problem(run: Run, fit: Fit) -> str | None:
         return f"{fit.describe()} has settings that this version lacks, so it cannot be refitted"
     if model.type in NEVER_RUN:  # under another name, by an entry point
         return None
-    fresh = task.forecast(model)
+    with one_thread():
+        fresh = task.forecast(model)
     if np.array_equal(fresh.value.astype(stored.forecast.value.dtype), stored.forecast.value):
         return None
     libraries = exact_libraries(model.libraries)

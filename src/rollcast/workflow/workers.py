@@ -17,10 +17,8 @@ from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-# Jobs are the unit of parallel work; and sums that BLAS splits over threads round differently.
-ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
+from rollcast.workflow.threads import ONE_THREAD
+
 Job = Callable[..., Any]
 
 

@@ -20,10 +20,12 @@ from rollcast.data.levels import CUMULATIVE
 from rollcast.errors import about
 from rollcast.planning.plan import Plan
 from rollcast.planning.units import unit_of
+from rollcast.workflow.threads import one_thread
 
 COLUMNS = ["model", "variable", "target", "cause", "series", "change", "old", "new", "within_noise"]
 
 
+@one_thread()
 def explain(old: Run, new: Run) -> pd.DataFrame:
     """For each model and pool of both runs, the parts of each change in its mean forecast."""
     ledgers = {label: list(_ledgers(old, new, label)) for label in new.plan.models}
