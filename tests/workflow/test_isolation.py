@@ -69,7 +69,7 @@ def test_a_long_chain_is_the_same_in_the_process_that_compiles_it(tmp_path):
 
 def test_a_refit_is_the_same_with_any_number_of_blas_threads(tmp_path):
     """The matrices must be large enough for BLAS to split them."""
-    table = made_up_data(160).join(made_up_data(160, seed=1), rsuffix="2")
+    table = made_up_data(160).join(made_up_data(160, seed=1).add_suffix("2"))
     data = {"path": "data.csv", "series": dict.fromkeys(table, "growth")}
     models = {"var": {"type": "bvar_conjugate", "lags": 12}}
     write_study(tmp_path, table, data=data, models=models, origins={"first": "2039Q3"})
