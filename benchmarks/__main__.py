@@ -4,7 +4,9 @@ import os
 import sys
 from importlib import import_module
 
-os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # before NumPy loads
+from rollcast.workflow.threads import ONE_THREAD
+
+os.environ.update(ONE_THREAD)  # before NumPy loads
 
 import pandas as pd
 

@@ -13,8 +13,8 @@ from rollcast.evaluation.accuracy import SCORES
 from rollcast.formatting import readable
 from rollcast.planning.changes import Changes
 from rollcast.planning.units import label_of, unit_of
-from rollcast.report.summary import summarise
-from rollcast.report.summary.stored import ScoredRun
+lazy from rollcast.report.summary import summarise
+lazy from rollcast.report.summary.stored import ScoredRun
 
 MOST_SHOWN, MOST_VARIABLES, MOST_SCORES = 12, 6, 5
 MOST_PERIODS, MOST_SERIES = 6, 5  # in a table of causes

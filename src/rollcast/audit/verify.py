@@ -14,15 +14,15 @@ from rollcast.evaluation.comparisons import OVERALL, TESTS
 from rollcast.evaluation.outcomes import Outcomes
 from rollcast.evaluation.predictive import predictives
 from rollcast.evaluation.tables import evaluate
+from rollcast.models.registry import parse_model
 from rollcast.planning.code import exact_libraries, model_code, scoring_code
 from rollcast.planning.plan import Fit, ScenarioJob
 from rollcast.scenarios.assumptions import Refused
 from rollcast.scenarios.run import scenario_tables, simulate_job
 from rollcast.store.draws import StoredFit, read_draws
 from rollcast.store.manifest import faults
+from rollcast.workflow.fitting import this_platform
 from rollcast.workflow.threads import one_thread
-lazy from rollcast.models.registry import parse_model
-lazy from rollcast.workflow.fitting import this_platform
 
 TABLE_TOLERANCE = 1e-6  # sums are rounded differently on other CPUs
 # Elsewhere a chain soon takes another path. Each quartile may then be off by this share of the
